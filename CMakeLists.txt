@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(Croton VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wall>)
+
+include(cmake/CompilerLibrary.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(dialects)
+add_subdirectory(lib)
+add_subdirectory(tools)
+add_subdirectory(test)

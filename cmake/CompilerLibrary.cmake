@@ -1,0 +1,46 @@
+# Finds MLIR, and declares the compiler's libraries.
+
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "Croton needs MLIR 22, but ${MLIR_DIR} holds ${LLVM_PACKAGE_VERSION}")
+endif()
+find_program(CROTON_TABLEGEN mlir-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+
+add_library(CrotonCompilerSettings INTERFACE)
+target_include_directories(CrotonCompilerSettings SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS}
+  ${PROJECT_BINARY_DIR}/dialects ${PROJECT_BINARY_DIR}/lib)
+target_include_directories(CrotonCompilerSettings INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/dialects
+  ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/runtime)
+# Without a build type, -O1 builds fastest for what it gains, and asserts stay on.
+target_compile_options(CrotonCompilerSettings INTERFACE $<$<CONFIG:>:-O1>)
+
+add_custom_target(CrotonGenerated)
+
+# croton_tablegen(SOURCE.td OUTPUT.inc FLAGS...)
+function(croton_tablegen source output)
+  set(path ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${path}
+    COMMAND ${CROTON_TABLEGEN} ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}/dialects
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source} --write-if-changed -o ${path} -d ${path}.d
+    DEPENDS ${source} DEPFILE ${path}.d VERBATIM)
+  file(RELATIVE_PATH target ${PROJECT_BINARY_DIR} ${path})
+  string(MAKE_C_IDENTIFIER ${target} target)
+  add_custom_target(${target} DEPENDS ${path})
+  add_dependencies(CrotonGenerated ${target})
+endfunction()
+
+# croton_compiler_library(NAME LIBRARIES...) holds every source in the current
+# folder. A Passes.td there declares its passes.
+function(croton_compiler_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Passes.td)
+    get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+    croton_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name ${folder})
+  endif()
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC CrotonCompilerSettings ${ARGN})
+  add_dependencies(${name} CrotonGenerated)
+endfunction()

@@ -1,0 +1,7 @@
+croton_tablegen(ExtentDialect.td ExtentDialect.h.inc -gen-dialect-decls)
+croton_tablegen(ExtentDialect.td ExtentDialect.cpp.inc -gen-dialect-defs)
+croton_tablegen(ExtentDialect.td ExtentAttrs.h.inc -gen-attrdef-decls)
+croton_tablegen(ExtentDialect.td ExtentAttrs.cpp.inc -gen-attrdef-defs)
+croton_tablegen(ScalarFunction.td ScalarFunction.h.inc -gen-enum-decls)
+croton_tablegen(ScalarFunction.td ScalarFunction.cpp.inc -gen-enum-defs)
+croton_compiler_library(CrotonCommon MLIRIR)

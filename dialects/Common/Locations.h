@@ -1,0 +1,19 @@
+// The user's names and lines behind ops.
+#ifndef CROTON_COMMON_LOCATIONS_H
+#define CROTON_COMMON_LOCATIONS_H
+
+#include "mlir/IR/Location.h"
+
+#include <string>
+
+namespace croton {
+
+/// The first "file:line" in a location, or "".
+std::string sourceLineOf(mlir::Location location);
+
+/// The variable name in `loc("name"("file":line:0))`, or "".
+std::string variableNameOf(mlir::Location location);
+
+} // namespace croton
+
+#endif

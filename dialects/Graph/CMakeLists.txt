@@ -1,0 +1,7 @@
+croton_tablegen(GraphOps.td GraphDialect.h.inc -gen-dialect-decls -dialect=graph)
+croton_tablegen(GraphOps.td GraphDialect.cpp.inc -gen-dialect-defs -dialect=graph)
+croton_tablegen(GraphOps.td GraphTypes.h.inc -gen-typedef-decls -typedefs-dialect=graph)
+croton_tablegen(GraphOps.td GraphTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=graph)
+croton_tablegen(GraphOps.td GraphOps.h.inc -gen-op-decls)
+croton_tablegen(GraphOps.td GraphOps.cpp.inc -gen-op-defs)
+croton_compiler_library(CrotonGraph CrotonCommon MLIRFuncDialect MLIRSideEffectInterfaces)

@@ -1,0 +1,83 @@
+// What the model's bookkeeping asks of a device. Failures are exceptions.
+#ifndef CROTON_RUNTIME_COMMON_BACKEND_H
+#define CROTON_RUNTIME_COMMON_BACKEND_H
+
+#include "common/Program.h"
+
+namespace croton::rt {
+
+enum class Direction : uint8_t { ToHost, ToDevice, OnDevice };
+
+struct OpTime {
+  double seconds;
+  int64_t calls;
+};
+
+/// Throws the Error (common/Error.h) that `fault` describes.
+[[noreturn]] void throwFault(const Program &program, const Fault &fault);
+
+/// The base of cpu::Device and cuda::Device.
+class Backend {
+public:
+  explicit Backend(const Program &program) : program(program) {}
+  virtual ~Backend();
+  Backend(const Backend &) = delete;
+  Backend &operator=(const Backend &) = delete;
+
+  /// Whether device memory is host memory, so that callers' arrays are used in
+  /// place.
+  virtual bool sharesHostMemory() const = 0;
+
+  virtual void *allocate(Index bytes, bool onHost) = 0;
+  virtual void release(void *memory, bool onHost) noexcept = 0;
+
+  /// Ordered with the steps, and complete after synchronize().
+  virtual void copy(void *to, const void *from, Index bytes,
+                    Direction direction) = 0;
+  virtual void synchronize() = 0;
+
+  /// The caller's CUDA stream, given before any other call.
+  virtual void useStream(void * /*stream*/) {}
+
+  /// Runs Program::step with a cleared Frame::fault, which the device provides,
+  /// and waits for it. A failed check goes to throwFault(). With `times`, adds
+  /// to its row for each op.
+  virtual void execute(Frame frame, OpTime *times) = 0;
+
+  // The calls of a step that are the same on every device.
+
+  template <class... Values>
+  [[noreturn]] void fail(int32_t message, Values... values) {
+    throwFirstFault({message + 1, {static_cast<Index>(values)...}});
+  }
+
+  template <class T>
+  T read(const T *element) {
+    T value;
+    copy(&value, element, sizeof(T), Direction::ToHost);
+    throwPendingFault();
+    return value;
+  }
+
+  char *grow(int slot, Index bytes, bool onHost);
+  void *lateOutput(int output, std::initializer_list<Index> axes);
+
+protected:
+  /// Waits for the device, and throws if a check has failed in this call.
+  virtual void throwPendingFault() = 0;
+
+  /// For a device's destructor: releases what grow() and lateOutput() took.
+  void releaseLateMemory() noexcept;
+
+  const Program &program;
+
+private:
+  [[noreturn]] void throwFirstFault(const Fault &fault) {
+    throwPendingFault();
+    throwFault(program, fault);
+  }
+};
+
+} // namespace croton::rt
+
+#endif
