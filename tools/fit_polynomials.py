@@ -1,0 +1,88 @@
+"""Derives the constants of the CPU's vector maths. Needs mpmath.
+
+python tools/fit_polynomials.py | clang-format-22 > runtime/common/Polynomials.h
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import mpmath as mp  # type: ignore[import-untyped,import-not-found,unused-ignore]
+
+mp.mp.prec = 1400
+Function = Callable[[Any], Any]
+
+PROLOGUE = """\
+// Written by tools/fit_polynomials.py: Chebyshev interpolants, each of the
+// lowest degree that keeps its error to a fraction of an ulp of the result.
+#ifndef CROTON_RUNTIME_COMMON_POLYNOMIALS_H
+#define CROTON_RUNTIME_COMMON_POLYNOMIALS_H
+
+#include "common/FloatBits.h"
+
+namespace croton::rt::math {
+"""
+
+
+def fit(function: Function, low: float, high: float, tolerance: float) -> str:
+    with mp.workprec(300):
+        for terms in range(2, 40):
+            coefficients, error = mp.chebyfit(function, [low, high], terms, error=True)
+            if error < tolerance:
+                return ", ".join(repr(float(c)) for c in coefficients)
+    raise ValueError("no polynomial is close enough")
+
+
+def emit(name: str, meaning: str, function: Function, low: float, high: float, ulps: float) -> None:
+    single, double = (fit(function, low, high, ulps * 2.0**-bits) for bits in (24, 53))
+    print(f"/// {meaning}, for x in [{low}, {high}].")
+    print(f"template <class T> CROTON_INLINE T {name}(T x) {{")
+    print(f"if constexpr (isSingle<T>) return horner(x, {single});")
+    print(f"else return horner(x, {double});\n}}\n")
+
+
+def of_square(function: Function) -> Function:
+    return lambda x: function(mp.sqrt(max(x, mp.mpf(2) ** -100)))
+
+
+def exp_rest(x: Any) -> Any:
+    return mp.hyp1f1(1, 3, x) / 2
+
+
+def scaled_erfc(x: Any) -> Any:
+    a = 3 * (1 + x) / (1 - x)
+    return mp.erfc(a) * mp.exp(a * a) * (a + 3)
+
+
+def digits(value: Any, bits: int, count: int) -> list[float]:
+    """Fractions f such that value = sum(f[k] * 2**(-bits * k)), each of `bits` bits."""
+    return [float(mp.floor(value * 2 ** (bits * (k + 1))) % 2**bits / 2**bits) for k in range(count)]
+
+
+def main() -> None:
+    print(PROLOGUE)
+    emit("expRest", "(exp(x) - 1 - x) / x²", exp_rest, -0.347, 0.347, 1.2)
+    log_rest = of_square(lambda s: 2 * (mp.atanh(s) - s) / s**3)
+    emit("logRest", "2 (atanh(s) - s) / s³ with s² = x", log_rest, 0, 0.0295, 16)
+    log_tail = of_square(lambda s: 2 * (mp.atanh(s) - s - s**3 / 3) / s**5)
+    emit("logTail", "2 (atanh(s) - s - s³/3) / s⁵ with s² = x", log_tail, 0, 0.0295, 1)
+    sin_rest = of_square(lambda r: (mp.sin(r) - r) / r**3)
+    emit("sinRest", "(sin(r) - r) / r³ with r² = x", sin_rest, 0, 0.617, 0.5)
+    cos_rest = of_square(lambda r: (mp.cos(r) - 1) / r**2)
+    emit("cosRest", "(cos(r) - 1) / r² with r² = x", cos_rest, 0, 0.617, 0.5)
+    erf_rest = of_square(lambda a: mp.erf(a) / a - 1)
+    emit("erfRest", "erf(a) / a - 1 with a² = x", erf_rest, 0, 1, 0.5)
+    emit("erfcRest", "erfc(a) exp(a²) (a + 3) with (a - 3) / (a + 3) = x", scaled_erfc, -1, 0.81, 0.5)
+
+    print("/// 2/π is the sum of digit[k] * 2^(52 - 52k).")
+    listed = ", ".join(d.hex() for d in digits(2 / mp.pi, 52, 22))
+    print(f"struct TwoOverPi {{ double digit[36] = {{0, {listed}}}; }};\n")
+    first, second = (d * 2.0 ** (1 - 33 * k) for k, d in enumerate(digits(mp.pi / 4, 33, 2)))
+    third = float(mp.pi / 2 - first - second)
+    print("/// π/2 in three parts, the first two of 33 bits.")
+    print(f"constexpr double halfPiHigh = {first.hex()}, halfPiMiddle = {second.hex()},")
+    print(f"halfPiLow = {third.hex()};\n")
+    print("} // namespace croton::rt::math\n\n#endif")
+
+
+if __name__ == "__main__":
+    main()
