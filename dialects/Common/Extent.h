@@ -62,8 +62,15 @@ public:
   /// Rebuilds the polynomial with each outermost atom replaced.
   Extent mapAtoms(llvm::function_ref<Extent(const Atom *)> replace) const;
 
+  /// Replaces one atom, at any depth.
+  Extent substitute(const Atom *atom, Extent value) const;
+  /// Visits the atoms at every depth, some of them more than once.
+  void forEachAtom(llvm::function_ref<void(const Atom *)> visit) const;
+
   /// c, where this is c * symbol + d and neither c nor d uses the symbol.
   std::optional<Extent> getCoefficient(llvm::StringRef symbol) const;
+  /// A q for which this - q * divisor has no term that `divisor` divides.
+  Extent dividePartly(Extent divisor) const;
   /// The quotient, where `divisor` divides this as a polynomial.
   std::optional<Extent> divideExactly(Extent divisor) const;
 
@@ -107,6 +114,9 @@ struct Atom {
   /// How it prints, which also orders atoms.
   llvm::StringRef text;
   Extent operand, divisor;
+
+  /// The same function of `transform` of the operands.
+  Extent mapOperands(llvm::function_ref<Extent(Extent)> transform) const;
 };
 
 Extent floorDiv(Extent a, Extent b);

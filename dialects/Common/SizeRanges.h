@@ -20,8 +20,8 @@ public:
   void set(llvm::StringRef symbol, SizeRange range);
   SizeRange get(llvm::StringRef symbol) const;
 
-  /// Narrows a range so that `fact >= 0`, where the fact is linear in a single
-  /// symbol. Returns whether it was.
+  /// Narrows a range so that `fact >= 0`, where the fact is linear in its last
+  /// symbol or says that a product is positive. Returns whether it did.
   bool assumeNonNegative(Extent fact);
 
   bool proveNonNegative(Extent extent) const;
@@ -34,13 +34,17 @@ public:
 
 private:
   bool prove(Extent extent, int &budget) const;
+  bool proveTermwise(Extent extent, int &budget) const;
+  bool proveByBound(Extent extent, llvm::StringRef symbol, int &budget) const;
   bool proveByCases(Extent extent, const Atom *ramp, int &budget) const;
+  bool proveByRounding(Extent extent, const Atom *division, int &budget) const;
+  llvm::StringRef lastSymbolOf(Extent extent) const;
   Extent simplifyDivision(Extent dividend, Extent divisor) const;
 
   struct Entry {
     SizeRange range;
     /// Later symbols are eliminated first, since their bounds use earlier ones.
-    unsigned order;
+    unsigned order = 0;
   };
   llvm::StringMap<Entry> entries;
 };

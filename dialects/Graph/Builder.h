@@ -15,6 +15,11 @@ Axes otherAxes(int64_t rank, llvm::ArrayRef<int64_t> axes);
 Shape pickAxes(llvm::ArrayRef<Extent> shape, llvm::ArrayRef<int64_t> axes);
 Axes invert(llvm::ArrayRef<int64_t> permutation);
 
+TensorType reducedType(ReduceKind kind, TensorType input,
+                       llvm::ArrayRef<int64_t> axes);
+TensorType gatheredType(TensorType input, llvm::ArrayRef<Extent> indexShape,
+                        llvm::ArrayRef<int64_t> axes);
+
 /// A view or cast that would change nothing returns its operand. Results are
 /// placed with their operands, and sources on the device.
 class Builder : public mlir::ImplicitLocOpBuilder {
@@ -67,6 +72,9 @@ public:
 /// constant are filled in when the error happens.
 class Message {
 public:
+  /// Further sizes are shown by name.
+  static constexpr size_t maxValues = 10;
+
   Message &operator<<(const llvm::Twine &plain);
   Message &add(Extent extent);
   /// Such as `f32[{0}, 3]`.

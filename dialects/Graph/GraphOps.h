@@ -16,6 +16,9 @@
 
 namespace croton::graph {
 
+/// Reads a type as ops write it, such as `host f32[T, 3]`.
+mlir::ParseResult parseTensor(mlir::AsmParser &parser, mlir::Type &type);
+
 mlir::LogicalResult verifyPlaced(mlir::Operation *op);
 
 template <class Op>

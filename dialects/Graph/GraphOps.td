@@ -81,8 +81,9 @@ defvar UnaryTypes = " attr-dict `:` custom<Tensor>(type($input)) `->` "
 def ConstantOp : Graph_ValueOp<"constant"> {
   let summary = "An array written in the graph";
   let description = [{
-    `graph.constant dense<[1.0, 2.0]> : f32[2]`. A tensor full of one value is a
-    broadcast of a rank-0 constant.
+    `graph.constant dense<[1.0, 2.0]> : tensor<2xf32>`, with `host` before
+    `dense` on the host. A tensor full of one value is a broadcast of a rank-0
+    constant.
   }];
   let arguments = (ins ElementsAttr:$value);
   let hasCustomAssemblyFormat = 1;

@@ -3,7 +3,8 @@
 //   module attributes {graph.format = 1} {
 //     func.func @step(%x: !graph.tensor<f32[T]> {graph.name = "x"},
 //                     %n: !graph.tensor<i64[]> {graph.size = "n"},
-//                     %w: !graph.tensor<f32[3]> {graph.name = "w", graph.state})
+//                     %w: !graph.tensor<f32[3]> {graph.name = "w",
+//                     graph.state})
 //         -> (!graph.tensor<f32[]> {graph.name = "cost"},
 //             !graph.tensor<f32[3]> {graph.updates = "w"})
 //         attributes {graph.bounds = {T = #extent.list<[1, 512]>}}
@@ -23,7 +24,8 @@ namespace croton::graph {
 constexpr int64_t formatVersion = 1;
 
 constexpr llvm::StringLiteral formatAttrName = "graph.format";
-/// Named sizes' inclusive bounds, [lower] or [lower, upper]. The default is [0].
+/// Named sizes' inclusive bounds, [lower] or [lower, upper]. The default is
+/// [0].
 constexpr llvm::StringLiteral boundsAttrName = "graph.bounds";
 constexpr llvm::StringLiteral nameAttrName = "graph.name";
 constexpr llvm::StringLiteral stateAttrName = "graph.state";

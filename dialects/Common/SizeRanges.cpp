@@ -1,0 +1,229 @@
+#include "Common/SizeRanges.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <numeric>
+
+using namespace llvm;
+
+namespace croton {
+
+/// The steps that one proof may take, since case splits are exponential.
+static constexpr int proofBudget = 300;
+
+/// c, where `extent` is c * atom + d and neither c nor d holds the atom.
+static std::optional<Extent> coefficientOf(Extent extent, const Atom *atom) {
+  Extent rest = extent.substitute(atom, 0);
+  Extent coefficient = extent.substitute(atom, 1) - rest;
+  if (coefficient * Extent::of(atom) + rest != extent)
+    return std::nullopt;
+  return coefficient;
+}
+
+void SizeRanges::set(StringRef symbol, SizeRange range) {
+  auto [entry, isNew] = entries.try_emplace(symbol);
+  entry->second.range = range;
+  if (isNew)
+    entry->second.order = entries.size();
+}
+
+SizeRange SizeRanges::get(StringRef symbol) const {
+  return entries.lookup(symbol).range;
+}
+
+StringRef SizeRanges::lastSymbolOf(Extent extent) const {
+  return *max_element(extent.getSymbols(), [&](StringRef a, StringRef b) {
+    return entries.lookup(a).order < entries.lookup(b).order;
+  });
+}
+
+bool SizeRanges::assumeNonNegative(Extent fact) {
+  if (fact.isConstant())
+    return false;
+  const Term &first = fact.getTerms()[0];
+  if (fact.getTerms().size() == 1 && first.coefficient > 0 &&
+      fact.getOffset() < 0) {
+    const Atom *atom = first.factors[0];
+    if (first.factors.size() == 1 && atom->kind == Atom::Kind::Ramp)
+      return assumeNonNegative(fact.substitute(atom, atom->operand));
+    auto isSize = [&](const Atom *factor) {
+      return proveNonNegative(Extent::of(factor));
+    };
+    if (first.factors.size() > 1 && all_of(first.factors, isSize)) {
+      for (const Atom *factor : first.factors)
+        assumeNonNegative(Extent::of(factor) - 1);
+      return true;
+    }
+  }
+
+  StringRef symbol = lastSymbolOf(fact);
+  std::optional<Extent> slope = fact.getCoefficient(symbol);
+  if (!slope || !slope->isConstant())
+    return false;
+  Extent rest = fact.substitute(symbol, 0);
+  SizeRange range = get(symbol);
+  if (slope->getOffset() > 0) {
+    Extent lower = ceilDiv(-rest, *slope);
+    if (range.lower && !proveAtMost(*range.lower, lower))
+      return proveAtMost(lower, *range.lower);
+    range.lower = lower;
+  } else {
+    Extent upper = floorDiv(rest, -*slope);
+    if (range.upper && !proveAtMost(upper, *range.upper))
+      return proveAtMost(*range.upper, upper);
+    range.upper = upper;
+  }
+  entries[symbol].range = range;
+  return true;
+}
+
+bool SizeRanges::proveNonNegative(Extent extent) const {
+  int budget = proofBudget;
+  return prove(extent, budget);
+}
+
+bool SizeRanges::proveEqual(Extent a, Extent b) const {
+  return a == b || (proveAtMost(a, b) && proveAtMost(b, a));
+}
+
+/// Eliminates the last symbol, after the atoms that hide it.
+bool SizeRanges::prove(Extent extent, int &budget) const {
+  if (extent.isConstant())
+    return extent.getOffset() >= 0;
+  if (--budget < 0)
+    return false;
+  if (proveTermwise(extent, budget))
+    return true;
+
+  StringRef symbol = lastSymbolOf(extent);
+  for (const Term &term : extent.getTerms())
+    for (const Atom *atom : term.factors)
+      if (atom->operand.uses(symbol) || atom->divisor.uses(symbol))
+        return atom->kind == Atom::Kind::Ramp
+                   ? proveByCases(extent, atom, budget)
+                   : proveByRounding(extent, atom, budget);
+  return proveByBound(extent, symbol, budget);
+}
+
+bool SizeRanges::proveTermwise(Extent extent, int &budget) const {
+  auto isNonNegative = [&](const Atom *atom) {
+    if (atom->kind == Atom::Kind::Ramp)
+      return true;
+    if (atom->kind == Atom::Kind::FloorDiv)
+      return prove(atom->operand, budget) && prove(atom->divisor, budget);
+    std::optional<Extent> lower = get(atom->text).lower;
+    return lower && prove(*lower, budget);
+  };
+  return extent.getOffset() >= 0 &&
+         all_of(extent.getTerms(),
+                [](const Term &term) { return term.coefficient > 0; }) &&
+         all_of(extent.getTerms(), [&](const Term &term) {
+           return all_of(term.factors, isNonNegative);
+         });
+}
+
+bool SizeRanges::proveByBound(Extent extent, StringRef symbol,
+                              int &budget) const {
+  SizeRange range = get(symbol);
+  auto holdsAt = [&](std::optional<Extent> end) {
+    return end && prove(extent.substitute(symbol, *end), budget);
+  };
+  std::optional<Extent> slope = extent.getCoefficient(symbol);
+  if (!slope) {
+    // Not linear: it is enough that it only grows from the lower end.
+    Extent next = extent.substitute(symbol, Extent::symbol(symbol) + 1);
+    return prove(next - extent, budget) && holdsAt(range.lower);
+  }
+  if (prove(*slope, budget))
+    return holdsAt(range.lower);
+  if (prove(-*slope, budget))
+    return holdsAt(range.upper);
+  return holdsAt(range.lower) && holdsAt(range.upper);
+}
+
+bool SizeRanges::proveByCases(Extent extent, const Atom *ramp,
+                              int &budget) const {
+  Extent operand = ramp->operand;
+  Extent ifPositive = extent.substitute(ramp, operand);
+  Extent ifNegative = extent.substitute(ramp, 0);
+  if (prove(operand, budget))
+    return prove(ifPositive, budget);
+  if (prove(-operand, budget))
+    return prove(ifNegative, budget);
+  // The ramp is at least either of its pieces.
+  std::optional<Extent> slope = coefficientOf(extent, ramp);
+  if (slope && prove(*slope, budget) &&
+      (prove(ifPositive, budget) || prove(ifNegative, budget)))
+    return true;
+  auto holdsGiven = [&](Extent fact, Extent claim) {
+    SizeRanges narrowed = *this;
+    narrowed.assumeNonNegative(fact);
+    return narrowed.prove(claim, budget);
+  };
+  return holdsGiven(operand, ifPositive) &&
+         holdsGiven(-operand - 1, ifNegative);
+}
+
+bool SizeRanges::proveByRounding(Extent extent, const Atom *division,
+                                 int &budget) const {
+  Extent x = division->operand, k = division->divisor;
+  std::optional<Extent> slope = coefficientOf(extent, division);
+  if (!slope || !prove(k - 1, budget))
+    return false;
+  // x - k + 1 <= k * floor(x / k) <= x, and an integer e is at least 0 exactly
+  // when k * e + k - 1 is.
+  Extent rest = extent.substitute(division, 0);
+  auto holdsWith = [&](Extent multiple) {
+    return prove(*slope * multiple + k * rest + k - 1, budget);
+  };
+  if (prove(*slope, budget))
+    return (prove(x, budget) && prove(rest, budget)) || holdsWith(x - k + 1);
+  return prove(-*slope, budget) && holdsWith(x);
+}
+
+Extent SizeRanges::simplifyDivision(Extent dividend, Extent divisor) const {
+  Extent quotient = dividend.dividePartly(divisor);
+  if (divisor.isConstant())
+    quotient += floorDiv((dividend - quotient * divisor).getOffset(), divisor);
+  Extent rest = dividend - quotient * divisor;
+  auto isDigit = [&](Extent value, Extent base) {
+    return proveNonNegative(value) && proveLess(value, base);
+  };
+  for (int64_t carry : {0, 1, -1})
+    if (isDigit(rest - carry * divisor, divisor))
+      return quotient + carry;
+  if (!proveLess(0, divisor))
+    return floorDiv(dividend, divisor);
+
+  // Low digits cannot matter: (4 * i + j) / 12 is i / 3 for j below 4.
+  if (divisor.isConstant())
+    for (const Term &term : rest.getTerms()) {
+      int64_t base = std::gcd(term.coefficient, divisor.getOffset());
+      Extent high = (rest - rest.getOffset()).dividePartly(base) +
+                    floorDiv(rest.getOffset(), base);
+      if (base > 1 && isDigit(rest - high * base, base))
+        return quotient + simplifyDivision(high, floorDiv(divisor, base));
+    }
+  return quotient + floorDiv(rest, divisor);
+}
+
+Extent SizeRanges::simplify(Extent extent) const {
+  if (extent.isConstant())
+    return extent;
+  return extent.mapAtoms([&](const Atom *atom) -> Extent {
+    if (atom->kind == Atom::Kind::Symbol) {
+      SizeRange range = get(atom->text);
+      bool isFixed = range.lower && range.lower == range.upper &&
+                     range.lower->isConstant();
+      return isFixed ? *range.lower : Extent::of(atom);
+    }
+    Extent operand = simplify(atom->operand);
+    if (atom->kind == Atom::Kind::FloorDiv)
+      return simplifyDivision(operand, simplify(atom->divisor));
+    if (proveNonNegative(operand))
+      return operand;
+    return proveNonNegative(-operand) ? Extent(0) : max(operand, 0);
+  });
+}
+
+} // namespace croton

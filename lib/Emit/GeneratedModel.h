@@ -1,0 +1,20 @@
+// What the compiler makes of a model.
+#ifndef CROTON_EMIT_GENERATEDMODEL_H
+#define CROTON_EMIT_GENERATEDMODEL_H
+
+#include "common/Array.h"
+
+namespace croton {
+
+enum class Target : uint8_t { Cpu, Cuda };
+
+struct GeneratedModel {
+  /// model.cpp or model.cu, and model.json.
+  std::string source, json;
+  std::vector<std::byte> weights;
+  bool usesGemm = false, usesConvolution = false;
+};
+
+} // namespace croton
+
+#endif
