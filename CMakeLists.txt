@@ -11,8 +11,13 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wall>)
 
 include(cmake/CompilerLibrary.cmake)
+include(runtime/EnableCuda.cmake)
 
-add_subdirectory(runtime)
+# Every model that `croton run` or Python loads shares one copy of the runtime.
+block()
+  set(BUILD_SHARED_LIBS ON)
+  add_subdirectory(runtime)
+endblock()
 add_subdirectory(dialects)
 add_subdirectory(lib)
 add_subdirectory(tools)

@@ -44,3 +44,18 @@ function(croton_compiler_library name)
   target_link_libraries(${name} PUBLIC CrotonCompilerSettings ${ARGN})
   add_dependencies(${name} CrotonGenerated)
 endfunction()
+
+# MLIR's libraries ask for all of libLLVM.so, and loading that would be most of
+# a short run. A program that calls this gets only the support library.
+function(croton_link_llvm_statically program)
+  set_target_properties(${program} PROPERTIES CROTON_STATIC_LLVM ON)
+  target_link_options(${program} PRIVATE LINKER:--as-needed LINKER:--gc-sections)
+endfunction()
+foreach(library IN LISTS MLIR_ALL_LIBS)
+  get_target_property(needed ${library} INTERFACE_LINK_LIBRARIES)
+  if("LLVM" IN_LIST needed)
+    list(TRANSFORM needed REPLACE "^LLVM$"
+         "$<IF:$<BOOL:$<TARGET_PROPERTY:CROTON_STATIC_LLVM>>,LLVMSupport,LLVM>")
+    set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${needed}")
+  endif()
+endforeach()

@@ -1,0 +1,19 @@
+# Builds the runtime, both in Croton's repository and in each generated folder.
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# The runtime is on every model's hot path, whatever the build type.
+add_compile_options($<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:CXX>>:-O2>)
+
+file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
+add_library(CrotonRuntime ${sources})
+target_compile_features(CrotonRuntime PUBLIC cxx_std_17)
+target_include_directories(CrotonRuntime PUBLIC
+  ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/../include)
+
+add_subdirectory(driver)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cpu/CMakeLists.txt)
+  add_subdirectory(cpu)
+endif()
+if(CMAKE_CUDA_COMPILER_LOADED AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+  add_subdirectory(cuda)
+endif()

@@ -1,1 +1,2 @@
+add_subdirectory(croton)
 add_subdirectory(croton-opt)

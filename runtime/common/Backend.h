@@ -19,7 +19,7 @@ struct OpTime {
 /// The base of cpu::Device and cuda::Device.
 class Backend {
 public:
-  explicit Backend(const Program &program) : program(program) {}
+  explicit Backend(const Program &program);
   virtual ~Backend();
   Backend(const Backend &) = delete;
   Backend &operator=(const Backend &) = delete;
@@ -59,8 +59,12 @@ public:
     return value;
   }
 
+  /// A slot keeps its contents when it grows.
   char *grow(int slot, Index bytes, bool onHost);
   void *lateOutput(int output, std::initializer_list<Index> axes);
+
+  /// The memory that lateOutput() last gave, and its axes.
+  void *getLateOutput(int output, Index *axes) const;
 
 protected:
   /// Waits for the device, and throws if a check has failed in this call.
@@ -76,6 +80,10 @@ private:
     throwPendingFault();
     throwFault(program, fault);
   }
+
+  // Behind a pointer, so that generated code includes no containers.
+  struct LateMemory;
+  LateMemory *late;
 };
 
 } // namespace croton::rt

@@ -1,0 +1,65 @@
+#include "Support/Diagnostics.h"
+
+#include "Common/Locations.h"
+#include "common/Error.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace mlir;
+
+namespace croton {
+
+constexpr int mostErrorsShown = 20;
+
+Diagnostics::Diagnostics(MLIRContext &context, std::string path)
+    : path(std::move(path)), handler(&context, [this](Diagnostic &diagnostic) {
+        handle(diagnostic);
+      }) {
+  context.printOpOnDiagnostic(false);
+}
+
+static const char *labelOf(DiagnosticSeverity severity) {
+  switch (severity) {
+  case DiagnosticSeverity::Note:
+    return "note";
+  case DiagnosticSeverity::Warning:
+    return "warning";
+  case DiagnosticSeverity::Error:
+    return "error";
+  case DiagnosticSeverity::Remark:
+    return "remark";
+  }
+  llvm_unreachable("unknown severity");
+}
+
+std::string Diagnostics::format(const Diagnostic &diagnostic) const {
+  std::string place = sourceLineOf(diagnostic.getLocation());
+  auto [file, line] = llvm::StringRef(place).rsplit(':');
+  if (file.empty() || file == llvm::sys::path::filename(path))
+    place = line.empty() || line == "0" ? path : path + ":" + line.str();
+  return (place.empty() ? "" : place + ": ") +
+         labelOf(diagnostic.getSeverity()) + ": " + diagnostic.str();
+}
+
+void Diagnostics::handle(Diagnostic &diagnostic) {
+  std::string text = format(diagnostic);
+  for (const Diagnostic &note : diagnostic.getNotes())
+    text += "\n" + format(note);
+  if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
+    llvm::errs() << text << "\n";
+  else if (++errorCount <= mostErrorsShown)
+    errors += (errors.empty() ? "" : "\n") + text;
+}
+
+void Diagnostics::check(LogicalResult result) {
+  if (succeeded(result))
+    return;
+  if (errorCount > mostErrorsShown)
+    errors += "\nand " + std::to_string(errorCount - mostErrorsShown) +
+              " more errors";
+  throw rt::Error(errors.empty() ? "the compiler failed without saying why"
+                                 : errors);
+}
+
+} // namespace croton

@@ -1,0 +1,90 @@
+#include "common/Backend.h"
+
+#include "common/Buffer.h"
+#include "common/Messages.h"
+#include "common/Tensor.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <vector>
+
+namespace croton::rt {
+
+void throwFault(const Program &program, const Fault &fault) {
+  std::string text;
+  for (const char *next = program.messages[fault.message - 1]; *next; ++next) {
+    if (*next != '{') {
+      text += *next;
+    } else if (next[1] == '{') {
+      text += *next++;
+    } else {
+      char *end;
+      text += std::to_string(fault.values[std::strtol(next + 1, &end, 10)]);
+      next = end;
+    }
+  }
+  throw Error(text);
+}
+
+struct Backend::LateMemory {
+  struct Output {
+    Buffer buffer;
+    std::vector<Index> axes;
+  };
+  std::map<std::pair<int, bool>, Buffer> slots;
+  std::map<int, Output> outputs;
+};
+
+Backend::Backend(const Program &program)
+    : program(program), late(new LateMemory) {}
+
+Backend::~Backend() { delete late; }
+
+void Backend::releaseLateMemory() noexcept {
+  late->slots.clear();
+  late->outputs.clear();
+}
+
+char *Backend::grow(int slot, Index bytes, bool onHost) {
+  Buffer &buffer =
+      late->slots.try_emplace({slot, onHost}, *this, onHost).first->second;
+  Index kept = buffer.getCapacity();
+  if (kept > 0 && bytes <= kept)
+    return buffer.getData();
+  // Doubling keeps a loop that grows a buffer in each step linear.
+  Buffer grown(*this, onHost);
+  grown.reserve(larger(bytes, 2 * kept));
+  if (kept > 0) {
+    if (!onHost)
+      copy(grown.getData(), buffer.getData(), kept, Direction::OnDevice);
+    synchronize();
+    if (onHost)
+      std::memcpy(grown.getData(), buffer.getData(), kept);
+  }
+  buffer = std::move(grown);
+  return buffer.getData();
+}
+
+void *Backend::lateOutput(int output, std::initializer_list<Index> axes) {
+  LateMemory::Output &entry =
+      late->outputs
+          .try_emplace(output, LateMemory::Output{Buffer(*this, false), {}})
+          .first->second;
+  entry.axes = axes;
+  return entry.buffer.reserve(
+      byteSizeOf(program.outputs[output], axes.begin()));
+}
+
+void *Backend::getLateOutput(int output, Index *axes) const {
+  auto found = late->outputs.find(output);
+  const TensorSpec &spec = program.outputs[output];
+  if (found == late->outputs.end())
+    throwError(spec.location,
+               "output " + quote(spec.name) + " has a negative size");
+  std::copy(found->second.axes.begin(), found->second.axes.end(), axes);
+  return found->second.buffer.getData();
+}
+
+} // namespace croton::rt

@@ -1,0 +1,94 @@
+#include "common/ModelEntry.h"
+
+#include "common/Messages.h"
+#include "common/Model.h"
+
+#include <new>
+
+struct CrotonModel : croton::rt::Model {
+  using Model::Model;
+};
+
+namespace croton::rt::entry {
+namespace {
+
+thread_local std::string lastError;
+
+template <class Action>
+CrotonStatus guard(Action action) {
+  try {
+    action();
+    return CROTON_OK;
+  } catch (const std::bad_alloc &) {
+    lastError = "error: out of memory";
+    return CROTON_OUT_OF_MEMORY;
+  } catch (const std::exception &error) {
+    lastError = asDiagnostic(error.what());
+    return CROTON_ERROR;
+  }
+}
+
+template <class T>
+T &required(T *pointer, const char *name) {
+  if (!pointer)
+    throwError("", quote(name) + " is null");
+  return *pointer;
+}
+
+} // namespace
+
+CrotonStatus create(const Program &program, CrotonModel **model,
+                    const CrotonOptions *options) {
+  return guard([&] {
+    required(model, "model") = nullptr;
+    *model = new CrotonModel(program, options ? *options : CrotonOptions{});
+  });
+}
+
+void destroy(CrotonModel *model) { delete model; }
+
+const char *error() { return lastError.c_str(); }
+
+CrotonStatus run(CrotonModel *model, const CrotonTensor *inputs,
+                 CrotonTensor *outputs) {
+  return guard([&] { required(model, "model").run(inputs, outputs); });
+}
+
+const CrotonDescription *describe(const CrotonModel *model) {
+  return model ? &model->describe() : nullptr;
+}
+
+CrotonStatus input_shapes(CrotonModel *model, const int64_t *sizes,
+                          CrotonTensor *inputs) {
+  return guard([&] { required(model, "model").getInputShapes(sizes, inputs); });
+}
+
+CrotonStatus output_shapes(CrotonModel *model, const CrotonTensor *inputs,
+                           CrotonTensor *outputs) {
+  return guard(
+      [&] { required(model, "model").getOutputShapes(inputs, outputs); });
+}
+
+CrotonStatus get_state(CrotonModel *model, int32_t index, CrotonTensor *value) {
+  return guard([&] {
+    required(model, "model").getState(index, required(value, "value"));
+  });
+}
+
+CrotonStatus set_state(CrotonModel *model, int32_t index,
+                       const CrotonTensor *value) {
+  return guard([&] {
+    required(model, "model").setState(index, required(value, "value"));
+  });
+}
+
+CrotonStatus bind_state(CrotonModel *model, int32_t index,
+                        const CrotonTensor *memory) {
+  return guard([&] { required(model, "model").bindState(index, memory); });
+}
+
+const CrotonProfile *profile(const CrotonModel *model) {
+  return model ? model->getProfile() : nullptr;
+}
+
+} // namespace croton::rt::entry

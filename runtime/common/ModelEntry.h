@@ -1,0 +1,48 @@
+// The C entry points of a generated model.
+#ifndef CROTON_RUNTIME_COMMON_MODELENTRY_H
+#define CROTON_RUNTIME_COMMON_MODELENTRY_H
+
+#include "common/Program.h"
+#include "croton/croton.h"
+
+namespace croton::rt::entry {
+
+CrotonStatus create(const Program &program, CrotonModel **model,
+                    const CrotonOptions *options);
+
+#define CROTON_DECLARE_ENTRY(NAME, result, function, parameters, arguments)    \
+  result function parameters;
+CROTON_FUNCTIONS(CROTON_DECLARE_ENTRY, any)
+#undef CROTON_DECLARE_ENTRY
+
+} // namespace croton::rt::entry
+
+#define CROTON_DEFINE_FUNCTION(NAME, result, function, parameters, arguments)  \
+  CROTON_API result NAME##_##function parameters {                             \
+    return ::croton::rt::entry::function arguments;                            \
+  }
+
+#define CROTON_LIST_FUNCTION(NAME, result, function, parameters, arguments)    \
+  ::croton::rt::entry::function,
+
+// The loader's symbol is weak, so that several models link into one program.
+// What it returns names no exported symbol of the model, which another model
+// of the same name could stand in for.
+#define CROTON_DEFINE_MODEL(NAME, PROGRAM)                                     \
+  static CrotonStatus crotonCreate(CrotonModel **model,                        \
+                                   const CrotonOptions *options) {             \
+    return ::croton::rt::entry::create(PROGRAM, model, options);               \
+  }                                                                            \
+  CROTON_API CrotonStatus NAME##_create(CrotonModel **model,                   \
+                                        const CrotonOptions *options) {        \
+    return crotonCreate(model, options);                                       \
+  }                                                                            \
+  CROTON_FUNCTIONS(CROTON_DEFINE_FUNCTION, NAME)                               \
+  static const CrotonInterface crotonInterface = {                             \
+      crotonCreate, CROTON_FUNCTIONS(CROTON_LIST_FUNCTION, NAME)};             \
+  CROTON_API __attribute__((weak)) const CrotonInterface *                     \
+  croton_interface_v1() {                                                      \
+    return &crotonInterface;                                                   \
+  }
+
+#endif

@@ -1,0 +1,34 @@
+// Writes files whole or not at all.
+#ifndef CROTON_RUNTIME_DRIVER_FILES_H
+#define CROTON_RUNTIME_DRIVER_FILES_H
+
+#include <string>
+#include <string_view>
+
+namespace croton::rt {
+
+/// A file's new contents, kept beside it until commit() puts them in its place.
+/// Several files change together by staging all before committing any.
+class StagedFile {
+public:
+  StagedFile(const std::string &path, std::string_view bytes);
+  ~StagedFile();
+  StagedFile(const StagedFile &) = delete;
+  StagedFile &operator=(const StagedFile &) = delete;
+
+  void commit();
+
+private:
+  std::string target, temporary;
+};
+
+inline void writeFile(const std::string &path, std::string_view bytes) {
+  StagedFile(path, bytes).commit();
+}
+
+/// A hidden name in the same folder as `path` that nothing else will choose.
+std::string temporaryNameBeside(const std::string &path);
+
+} // namespace croton::rt
+
+#endif

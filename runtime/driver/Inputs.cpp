@@ -1,0 +1,143 @@
+#include "driver/Inputs.h"
+
+#include "common/Messages.h"
+#include "common/Tensor.h"
+#include "driver/ArrayFile.h"
+#include "driver/Conversion.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <random>
+
+namespace croton::rt {
+
+int TensorList::find(const std::string &name) const {
+  for (int i = 0; i < count; ++i)
+    if (name == infos[i].name)
+      return i;
+  std::string names;
+  for (int i = 0; i < count; ++i)
+    names += (i ? ", " : "") + quote(infos[i].name);
+  throwError("", std::string("the model has no ") + role + " " + quote(name) +
+                     "; it has " + (count ? names : "none"));
+}
+
+std::map<int, Array> readArrays(const std::vector<ArrayPath> &paths,
+                                const TensorList &list) {
+  std::map<int, Array> arrays;
+  for (const auto &[name, path] : paths) {
+    NamedArrays found;
+    if (name.empty())
+      found = readNpz(path);
+    else
+      found[name] = readNpy(path);
+    for (auto &[key, array] : found) {
+      int index = list.find(key);
+      arrays[index] = convert(std::move(array), list.infos[index], list.role);
+    }
+  }
+  return arrays;
+}
+
+/// A size's value from the input that fixes it, --shape or --dim, in that
+/// order.
+static int64_t chooseSize(const CrotonSizeInfo &size,
+                          const CrotonTensorInfo &input, const Array *given,
+                          const SizeOptions &options) {
+  if (given && size.axis < 0 && given->size() == 1)
+    return dispatch(given->type, [&](auto zero) {
+      return static_cast<int64_t>(*given->data<decltype(zero)>());
+    });
+  auto shape = options.shapes.find(input.name);
+  const std::vector<int64_t> *axes =
+      given ? &given->shape
+            : (shape != options.shapes.end() ? &shape->second : nullptr);
+  if (axes && static_cast<size_t>(size.axis) < axes->size())
+    return (*axes)[size.axis];
+
+  auto dim = options.dims.find(size.name);
+  auto [min, max] = dim != options.dims.end()
+                        ? dim->second
+                        : SizeOptions::Range{size.min, size.max};
+  constexpr int64_t usualSize = 8;
+  int64_t value = std::clamp(usualSize, min, max);
+  if (min != max)
+    std::fprintf(stderr, "note: the random inputs have %s = %lld; see --dim\n",
+                 size.name, static_cast<long long>(value));
+  return value;
+}
+
+/// Floats lie in [-1, 1). Integers are 0 or 1, which most indices may be.
+static void fillRandomly(Array &array, std::mt19937 &random) {
+  dispatch(array.type, [&](auto zero) {
+    using T = decltype(zero);
+    std::generate_n(array.data<T>(), array.size(), [&] {
+      if constexpr (std::is_floating_point_v<T>)
+        return static_cast<T>(random() >> 8) / (1 << 23) - 1;
+      else
+        return static_cast<T>(random() & 1);
+    });
+  });
+}
+
+static void addRandomInputs(Executable &model, const SizeOptions &options,
+                            std::map<int, Array> &inputs) {
+  const CrotonDescription &description = model.describe();
+  std::vector<int64_t> sizes;
+  std::map<int, int64_t> sizeValues;
+  for (int row = 0; row < description.size_count; ++row) {
+    const CrotonSizeInfo &size = description.sizes[row];
+    auto given = inputs.find(size.input);
+    sizes.push_back(chooseSize(size, description.inputs[size.input],
+                               given != inputs.end() ? &given->second : nullptr,
+                               options));
+    if (size.axis < 0)
+      sizeValues[size.input] = sizes.back();
+  }
+
+  std::vector<std::vector<int64_t>> shapes = model.getInputShapes(sizes);
+  // A shape that the model cannot take is for the run to refuse.
+  for (const auto &[name, shape] : options.shapes)
+    shapes[TensorList::inputsOf(description).find(name)] = shape;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs are to be repeatable.
+  std::mt19937 random;
+  for (int i = 0; i < description.input_count; ++i) {
+    if (inputs.count(i))
+      continue;
+    const CrotonTensorInfo &info = description.inputs[i];
+    ElementType type = *fromDataType(info.dtype);
+    int rank = static_cast<int>(shapes[i].size());
+    if (!checkedByteSize(type, shapes[i].data(), rank))
+      throwError(info.location, quote(info.name) + " cannot have the shape " +
+                                    formatShape(shapes[i].data(), rank));
+    if (sizeValues.count(i)) {
+      Array value(ElementType::I64, {});
+      *value.data<int64_t>() = sizeValues[i];
+      inputs[i] = convert(std::move(value), info, "input");
+    } else {
+      fillRandomly(inputs[i] = Array(type, shapes[i]), random);
+    }
+  }
+}
+
+std::vector<Array> gatherInputs(Executable &model, const RunOptions &options,
+                                const SizeOptions &sizes) {
+  TensorList list = TensorList::inputsOf(model.describe());
+  std::map<int, Array> found = readArrays(options.inputs, list);
+  if (options.randomInputs)
+    addRandomInputs(model, sizes, found);
+  std::vector<Array> inputs;
+  std::string missing;
+  for (int i = 0; i < list.count; ++i) {
+    if (found.count(i))
+      inputs.push_back(std::move(found[i]));
+    else
+      missing +=
+          "\n  " + std::string(list.infos[i].name) + ": " + list.infos[i].type;
+  }
+  if (!missing.empty())
+    throw UsageError("these inputs need --input or --random-inputs:" + missing);
+  return inputs;
+}
+
+} // namespace croton::rt

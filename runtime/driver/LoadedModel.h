@@ -1,0 +1,51 @@
+// A compiled model behind its C interface.
+#ifndef CROTON_RUNTIME_DRIVER_LOADEDMODEL_H
+#define CROTON_RUNTIME_DRIVER_LOADEDMODEL_H
+
+#include "driver/Executable.h"
+
+namespace croton::rt {
+
+/// Loads a model's shared library, which then stays for the life of the
+/// process.
+const CrotonInterface &loadInterface(const std::string &library);
+
+/// Where the weights of a built library or driver program are.
+std::string weightsBeside(const std::string &binary);
+
+class LoadedModel : public Executable {
+public:
+  LoadedModel(const CrotonInterface &interface, const std::string &weights,
+              bool profile);
+  ~LoadedModel() override { interface.destroy(model); }
+  LoadedModel(const LoadedModel &) = delete;
+  LoadedModel &operator=(const LoadedModel &) = delete;
+
+  const CrotonDescription &describe() const override {
+    return *interface.describe(model);
+  }
+  std::vector<std::vector<int64_t>>
+  getInputShapes(const std::vector<int64_t> &sizes) override;
+  std::vector<CrotonTensor> run(const std::vector<Array> &inputs) override;
+  Array getState(int index) override;
+  void setState(int index, const Array &value) override;
+  const CrotonProfile *getProfile() const override {
+    return interface.profile(model);
+  }
+
+  /// Calls a function of the interface on this model, and throws if it fails.
+  template <class Function, class... Arguments>
+  void call(Function CrotonInterface::*function, Arguments... arguments) {
+    check((interface.*function)(model, arguments...));
+  }
+
+private:
+  void check(CrotonStatus status) const;
+
+  const CrotonInterface &interface;
+  CrotonModel *model = nullptr;
+};
+
+} // namespace croton::rt
+
+#endif

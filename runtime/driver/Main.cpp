@@ -1,0 +1,31 @@
+// The driver program of a generated folder.
+#include "driver/LoadedModel.h"
+#include "driver/Run.h"
+
+#include <filesystem>
+
+CROTON_API const CrotonInterface *croton_interface_v1();
+
+int main(int argc, char **argv) {
+  using namespace croton::rt;
+  std::string name = std::filesystem::path(argv[0]).filename();
+  return runCommand(name, [&] {
+    std::string weights =
+        weightsBeside(std::filesystem::read_symlink("/proc/self/exe"));
+    RunOptions options;
+    SizeOptions sizes;
+    ArgumentParser parser(name + " [OPTIONS]",
+                          "Runs the model that this program was built with.");
+    options.addTo(parser);
+    sizes.addTo(parser);
+    parser.addOption("--weights", "FILE",
+                     "the model.weights to use, if not the one beside it",
+                     weights);
+    if (parser.parse({argv + 1, argv + argc})) {
+      LoadedModel model(*croton_interface_v1(), weights,
+                        options.wantsProfile());
+      runModel(model, options, sizes);
+    }
+    return 0;
+  });
+}

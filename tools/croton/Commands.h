@@ -1,0 +1,15 @@
+// The subcommands. Each takes the arguments after its name and returns the exit
+// status. It may throw an rt::Error (status 1) or an rt::UsageError (status 2).
+#ifndef CROTON_TOOLS_CROTON_COMMANDS_H
+#define CROTON_TOOLS_CROTON_COMMANDS_H
+
+#include <string>
+#include <vector>
+
+namespace croton::tool {
+
+using Arguments = std::vector<std::string>;
+
+} // namespace croton::tool
+
+#endif

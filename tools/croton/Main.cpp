@@ -1,0 +1,47 @@
+#include "Commands.h"
+
+#include "common/Messages.h"
+#include "driver/Arguments.h"
+
+#include <cstdio>
+
+using namespace croton;
+using namespace croton::tool;
+
+namespace {
+
+struct Command {
+  const char *name, *summary;
+  int (*run)(const Arguments &);
+};
+
+const std::initializer_list<Command> commands = {};
+
+int runWithoutCommand(const std::string &argument) {
+  if (argument == "--version") {
+    std::printf("croton %s\n", CROTON_VERSION);
+    return 0;
+  }
+  if (argument != "--help" && argument != "-h")
+    throw rt::UsageError(argument.empty()
+                             ? "a command is missing"
+                             : "unknown command " + rt::quote(argument));
+  std::printf("usage: croton COMMAND [ARGUMENTS]\n\n"
+              "Compiles tensor graphs to CUDA or C++.\n\n");
+  for (const Command &command : commands)
+    std::printf("  %-10s%s\n", command.name, command.summary);
+  std::printf("\n`croton COMMAND --help` lists a command's options.\n");
+  return 0;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  std::string name = argc > 1 ? argv[1] : "";
+  for (const Command &command : commands)
+    if (name == command.name)
+      return rt::runCommand("croton " + name, [&] {
+        return command.run({argv + 2, argv + argc});
+      });
+  return rt::runCommand("croton", [&] { return runWithoutCommand(name); });
+}
