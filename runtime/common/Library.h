@@ -33,11 +33,14 @@ constexpr int maxSpatialRank = 3;
 
 /// A dense tensor with its axes in any order in memory. Logically, images are
 /// [batch, channel, space...] and filters [output channel, input channel of the
-/// group, space...].
+/// group, space...]. The group is an axis of its own: an image's channel and a
+/// filter's output channel count within the group. The stride of an axis of
+/// size 1 means nothing.
 template <class T>
 struct Strided {
   T *data;
   Index strides[2 + maxSpatialRank];
+  Index groupStride;
 };
 
 /// A cross-correlation: output position o reads input position
