@@ -1,2 +1,3 @@
 add_subdirectory(Support)
+add_subdirectory(Interpreter)
 add_subdirectory(Pipeline)

@@ -1,1 +1,1 @@
-croton_compiler_library(CrotonPipeline CrotonGraph MLIRPass MLIRTransforms)
+croton_compiler_library(CrotonPipeline CrotonGraph CrotonInterpreter MLIRPass MLIRTransforms)

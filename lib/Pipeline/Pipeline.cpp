@@ -2,6 +2,7 @@
 #include "Pipeline/Pipeline.h"
 
 #include "Graph/Model.h"
+#include "Interpreter/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -13,4 +14,7 @@ void croton::registerDialects(DialectRegistry &registry) {
   registry.insert<func::FuncDialect, ExtentDialect, graph::GraphDialect>();
 }
 
-void croton::registerPasses() { registerCSEPass(); }
+void croton::registerPasses() {
+  registerCSEPass();
+  registerInterpreterPasses();
+}
