@@ -219,7 +219,7 @@ Message &Message::describe(Value value) {
 
 std::string nameOf(Value value) {
   if (auto argument = llvm::dyn_cast<mlir::BlockArgument>(value))
-    if (auto function = llvm::dyn_cast<mlir::func::FuncOp>(
+    if (auto function = llvm::dyn_cast_or_null<mlir::func::FuncOp>(
             argument.getOwner()->getParentOp()))
       return getArgumentName(function, argument.getArgNumber());
   return variableNameOf(value.getLoc());

@@ -10,6 +10,8 @@ namespace croton::tool {
 
 using Arguments = std::vector<std::string>;
 
+int importCommand(const Arguments &arguments);
+
 } // namespace croton::tool
 
 #endif

@@ -15,7 +15,10 @@ struct Command {
   int (*run)(const Arguments &);
 };
 
-const std::initializer_list<Command> commands = {};
+const std::initializer_list<Command> commands = {
+    {"import", "Turn a recording of the Python exporter into a model",
+     importCommand},
+};
 
 int runWithoutCommand(const std::string &argument) {
   if (argument == "--version") {

@@ -1,0 +1,171 @@
+#include "Import/ArrayBuilder.h"
+
+#include "Interpreter/Arrays.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace croton::graph;
+
+namespace croton::importer {
+
+/// Integer constants are often indices, which the optimiser must be able to
+/// read.
+constexpr int64_t maxInlineFloats = 4096, maxInlineIntegers = 65536;
+
+ArrayBuilder::ArrayBuilder(Block *block, Location location, Sizes &sizes,
+                           SizeUnifier &unifier)
+    : sizes(sizes), unifier(unifier), integers(sizes),
+      builder(location, location.getContext(), &integers),
+      origin{location, "", {}} {
+  builder.setInsertionPointToEnd(block);
+}
+
+ArrayBuilder::~ArrayBuilder() {
+  for (std::unique_ptr<Region> &region : scratch)
+    region->dropAllReferences();
+}
+
+void ArrayBuilder::setOrigin(Origin newOrigin) {
+  origin = std::move(newOrigin);
+  builder.setLoc(origin.location);
+}
+
+Message ArrayBuilder::explain(Message cause) const {
+  constexpr size_t maxOperands = 8;
+  if (!origin.op.empty())
+    cause << "\n  in " << origin.op;
+  StringRef separator = "\n  ";
+  for (Value operand : ArrayRef(origin.operands).take_front(maxOperands)) {
+    (cause << separator).describe(operand);
+    separator = "   ";
+  }
+  return cause;
+}
+
+/// The message with each size written as its expression.
+static std::string render(const Message &message) {
+  std::string result;
+  for (StringRef rest = message.getText(); !rest.empty();) {
+    size_t index = 0;
+    if (rest.consume_front("{{")) {
+      result += '{';
+    } else if (rest.consume_front("{")) {
+      rest.consumeInteger(10, index);
+      rest.consume_front("}");
+      result += message.getValues()[index].str();
+    } else {
+      result += rest.front();
+      rest = rest.drop_front();
+    }
+  }
+  return result;
+}
+
+void ArrayBuilder::fail(Message cause) const {
+  throw ImportError(ImportError::Kind::CertainFailure,
+                    render(explain(std::move(cause))));
+}
+
+void ArrayBuilder::refuse(Message cause) const {
+  throw ImportError(ImportError::Kind::Refusal,
+                    render(explain(std::move(cause))));
+}
+
+Extent ArrayBuilder::toSize(Value value) {
+  if (rankOf(value) != 0 || !isa<IntegerType>(elementTypeOf(value)))
+    refuse(text("a size must be an integer scalar, not ", typeOf(value).str()));
+  if (elementTypeOf(value).isInteger(1))
+    value = builder.cast(value, builder.getI64Type());
+  return integers.resolve(value);
+}
+
+void ArrayBuilder::require(ArrayRef<Extent> facts, Message cause) {
+  auto isFalse = [&](Extent fact) { return sizes.proveNegative(fact); };
+  if (llvm::any_of(facts, isFalse))
+    fail(std::move(cause));
+  Shape unproven;
+  for (Extent fact : facts)
+    sizes.assume(fact, unproven);
+  if (unproven.empty())
+    return;
+  Message message = explain(std::move(cause));
+  RequireOp::create(builder, unproven, message.getText(), message.getValues());
+}
+
+Extent ArrayBuilder::agree(Extent a, Extent b, Message cause) {
+  if (a == b)
+    return a;
+  require({a - b, b - a}, std::move(cause));
+  if (!inBranch)
+    unifier.equate(a, b);
+  auto complexity = [&](Extent size) {
+    return std::tuple(!size.isConstant(), sizes.isLate(size),
+                      size.str().size());
+  };
+  return complexity(b) < complexity(a) ? b : a;
+}
+
+Value ArrayBuilder::conform(Value value, ArrayRef<Extent> shape) {
+  ArrayRef<Extent> own = shapeOf(value);
+  if (own == shape)
+    return value;
+  Message cause = text("expected ");
+  cause.add(typeOf(value).withShape(shape)) << ", but found ";
+  cause.add(typeOf(value));
+  if (own.size() != shape.size())
+    fail(cause);
+  for (auto [a, b] : llvm::zip(own, shape))
+    agree(a, b, cause);
+  return builder.reshape(value, shape);
+}
+
+Value ArrayBuilder::conformAxis(Value value, int64_t axis, Extent size) {
+  Shape shape(shapeOf(value));
+  shape[checkAxis(axis, rankOf(value))] = size;
+  return conform(value, shape);
+}
+
+int64_t ArrayBuilder::checkAxis(int64_t axis, int64_t rank) const {
+  if (axis < -rank || axis >= rank)
+    fail(text("axis ", axis, " is out of range for rank ", rank));
+  return axis < 0 ? axis + rank : axis;
+}
+
+Value ArrayBuilder::constant(const rt::Array &array, StringRef key) {
+  MLIRContext *context = builder.getContext();
+  Type elementType = fromElementType(context, array.type);
+  Shape shape(array.shape.begin(), array.shape.end());
+
+  size_t width = rt::infoOf(array.type).bytes;
+  const std::byte *bytes = array.bytes.data();
+  if (array.size() > 1 &&
+      std::memcmp(bytes, bytes + width, array.bytes.size() - width) == 0) {
+    rt::Array first(array.type, {});
+    std::memcpy(first.bytes.data(), bytes, width);
+    return builder.broadcast(constant(first, key), shape, {});
+  }
+  if (array.size() <=
+      (isa<FloatType>(elementType) ? maxInlineFloats : maxInlineIntegers))
+    return builder.constant(interpreter::toAttribute(context, array));
+  return StoredOp::create(builder, graph::TensorType::get(elementType, shape),
+                          key);
+}
+
+ArrayBuilder::Scope::Scope(ArrayBuilder &owner, bool isBranch)
+    : owner(owner), insertionGuard(owner.builder), origin(owner.origin),
+      wasInBranch(owner.inBranch) {
+  block =
+      &owner.scratch.emplace_back(std::make_unique<Region>())->emplaceBlock();
+  owner.builder.setInsertionPointToEnd(block);
+  owner.inBranch |= isBranch;
+  owner.sizes.enterScope();
+}
+
+ArrayBuilder::Scope::~Scope() {
+  owner.sizes.leaveScope();
+  owner.inBranch = wasInBranch;
+  owner.setOrigin(std::move(origin));
+}
+
+} // namespace croton::importer

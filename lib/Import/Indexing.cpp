@@ -1,0 +1,290 @@
+#include "Import/Indexing.h"
+
+#include "Import/Arrays.h"
+
+using namespace mlir;
+using namespace croton::graph;
+
+namespace croton::importer {
+namespace {
+
+struct Run {
+  Extent start, count;
+};
+
+/// An index as a window of the input, then a gather from it, then views.
+struct Selection {
+  Shape starts, window;
+  Axes steps;
+  /// Empty for basic indexing.
+  Axes gathered;
+  Values indices;
+  /// From the gather's axes to the result's, and the shape that this gives.
+  Axes permutation;
+  Shape permuted;
+  Shape shape;
+};
+
+/// A slice whose step is not a constant, as the positions that it picks.
+struct Stride {
+  int64_t axis;
+  Value positions;
+  /// The other indices, with the whole of this axis in the slice's place.
+  SmallVector<Index> rest;
+};
+
+} // namespace
+
+static Run resolveSlice(ArrayBuilder &builder, const Slice &slice,
+                        Extent length) {
+  const Sizes &sizes = builder.getSizes();
+  Extent step = slice.step;
+  builder.require(max(step, -step) - 1, text("the step of a slice is 0"));
+  auto isNegative = [&](Extent value) -> Extent {
+    if (sizes.proveNonNegative(value))
+      return 0;
+    return sizes.proveNegative(value) ? 1 : sizes.simplify(isPositive(-value));
+  };
+
+  Extent backwards = isNegative(step);
+  Extent lowest = -backwards, highest = length - backwards;
+  auto clip = [&](Extent bound) {
+    // Python's largest integer, as a bound, is beyond any axis.
+    if (bound == Extent::limit || bound == -Extent::limit)
+      return bound == Extent::limit ? highest : lowest;
+    Extent fromEnd = isNegative(bound);
+    if (fromEnd == 0)
+      return sizes.simplify(min(bound, highest));
+    Extent position = sizes.simplify(max(bound + fromEnd * length, lowest));
+    return fromEnd == 1 ? position : sizes.simplify(min(position, highest));
+  };
+  Extent start = slice.start ? clip(*slice.start) : backwards * (length - 1);
+  Extent stop =
+      slice.stop ? clip(*slice.stop) : length - backwards * (length + 1);
+  if (!slice.start && !slice.stop && (step == 1 || step == -1))
+    return {length == 0 ? 0 : start, length};
+  Extent direction = 1 - 2 * backwards;
+  Extent count = sizes.simplify(
+      max(ceilDiv((stop - start) * direction, step * direction), 0));
+  return {count == 0 ? 0 : start, count};
+}
+
+/// Where a scalar index points, if it can be a view. One that is certainly out
+/// of range is left to a gather, which fails only if its result is used.
+static std::optional<Extent> resolvePosition(ArrayBuilder &builder, Value index,
+                                             Extent length) {
+  const Sizes &sizes = builder.getSizes();
+  std::optional<Extent> position = builder.getKnownSize(index);
+  if (!position || rankOf(index) != 0)
+    return std::nullopt;
+  if (sizes.proveNegative(*position))
+    *position += length;
+  else if (!sizes.proveNonNegative(*position))
+    return std::nullopt;
+  if (sizes.proveNegative(*position) ||
+      sizes.proveNonNegative(*position - length))
+    return std::nullopt;
+  return position;
+}
+
+/// The indices with one for every axis.
+static SmallVector<Index> complete(ArrayBuilder &builder, Value input,
+                                   ArrayRef<Index> indices) {
+  int64_t missing = rankOf(input);
+  for (const Index &index : indices) {
+    missing -= !std::holds_alternative<NewAxis>(index);
+    if (const auto *value = std::get_if<Value>(&index)) {
+      Type type = elementTypeOf(*value);
+      if (!isa<IntegerType>(type) || type.isInteger(1))
+        builder.refuse(
+            text("an index must hold integers, not ", typeOf(*value).str()));
+    }
+  }
+  if (missing < 0)
+    builder.fail(text("there are more indices than axes"));
+  SmallVector<Index> result(indices);
+  result.append(missing, Slice());
+  return result;
+}
+
+static std::optional<Stride> findStride(ArrayBuilder &builder, Value input,
+                                        ArrayRef<Index> indices) {
+  int64_t axis = 0;
+  for (auto [place, index] : llvm::enumerate(indices)) {
+    const auto *slice = std::get_if<Slice>(&index);
+    if (slice && !slice->step.isConstant()) {
+      graph::Builder &ops = builder.ops();
+      Run run = resolveSlice(builder, *slice, shapeOf(input)[axis]);
+      Value offsets = elementwise(builder, ScalarFunction::Mul,
+                                  {ops.iota(run.count), ops.size(slice->step)});
+      Stride stride{axis,
+                    elementwise(builder, ScalarFunction::Add,
+                                {offsets, ops.size(run.start)}),
+                    SmallVector<Index>(indices)};
+      stride.rest[place] = Slice();
+      return stride;
+    }
+    axis += !std::holds_alternative<NewAxis>(index);
+  }
+  return std::nullopt;
+}
+
+static SmallVector<Index> along(const Stride &stride) {
+  SmallVector<Index> indices(stride.axis, Slice());
+  indices.push_back(stride.positions);
+  return indices;
+}
+
+static bool needsGather(ArrayBuilder &builder, Value input,
+                        ArrayRef<Index> indices) {
+  int64_t axis = 0;
+  for (const Index &index : indices) {
+    const auto *value = std::get_if<Value>(&index);
+    if (value && !resolvePosition(builder, *value, shapeOf(input)[axis]))
+      return true;
+    axis += !std::holds_alternative<NewAxis>(index);
+  }
+  return false;
+}
+
+/// Places the axes of the index tensors: where the tensors stood if they were
+/// side by side, and otherwise first.
+static void placeGatheredAxes(ArrayBuilder &builder, Selection &selection,
+                              ArrayRef<Index> indices) {
+  auto isTensor = [](const Index &index) {
+    return std::holds_alternative<Value>(index);
+  };
+  ArrayRef<Index> before = indices.take_until(isTensor);
+  bool adjacent =
+      indices.drop_front(before.size()).take_while(isTensor).size() ==
+      selection.indices.size();
+
+  Shape common = broadcastShapes(builder, selection.indices);
+  for (Value &index : selection.indices)
+    index = broadcastTo(builder, index, common);
+  selection.shape.insert(selection.shape.begin() +
+                             (adjacent ? before.size() : 0),
+                         common.begin(), common.end());
+
+  Shape gatherShape = common;
+  gatherShape.append(pickAxes(
+      selection.window, otherAxes(static_cast<int64_t>(selection.window.size()),
+                                  selection.gathered)));
+  selection.permutation =
+      axisRange(0, static_cast<int64_t>(gatherShape.size()));
+  int64_t *first = selection.permutation.begin(),
+          *others = first + common.size();
+  if (adjacent)
+    std::rotate(first, others, others + selection.gathered.front());
+  selection.permuted = pickAxes(gatherShape, selection.permutation);
+}
+
+static Selection select(ArrayBuilder &builder, Value input,
+                        ArrayRef<Index> indices) {
+  bool gathers = needsGather(builder, input, indices);
+  Selection selection;
+  for (const Index &index : indices) {
+    if (std::holds_alternative<NewAxis>(index)) {
+      selection.shape.push_back(1);
+      continue;
+    }
+    auto axis = static_cast<int64_t>(selection.window.size());
+    Extent length = shapeOf(input)[axis];
+    Run run{0, length};
+    int64_t step = 1;
+    if (const auto *slice = std::get_if<Slice>(&index)) {
+      run = resolveSlice(builder, *slice, length);
+      if (run.count != 0 && run.count != 1)
+        step = slice->step.getOffset();
+      selection.shape.push_back(run.count);
+    } else if (gathers) {
+      selection.gathered.push_back(axis);
+      selection.indices.push_back(std::get<Value>(index));
+    } else {
+      run = {resolvePosition(builder, std::get<Value>(index), length).value(),
+             1};
+    }
+    selection.starts.push_back(run.start);
+    selection.window.push_back(run.count);
+    selection.steps.push_back(step);
+  }
+  if (gathers)
+    placeGatheredAxes(builder, selection, indices);
+  return selection;
+}
+
+/// Reads the steps or the last row of a scan's record from the scan itself.
+static Value readHistory(ArrayBuilder &builder, Value input,
+                         ArrayRef<Index> indices) {
+  auto found = builder.histories.find(input);
+  if (found == builder.histories.end())
+    return nullptr;
+  auto [stack, last] = found->second;
+  SmallVector<Index> rest(indices);
+  if (const auto *slice = std::get_if<Slice>(&indices.front())) {
+    if (stack == input || slice->stop || slice->step != 1 ||
+        slice->start != shapeOf(input)[0] - shapeOf(stack)[0])
+      return nullptr;
+    rest.front() = Slice();
+    return getItem(builder, stack, rest);
+  }
+  const auto *position = std::get_if<Value>(&indices.front());
+  auto isBasic = [](const Index &index) {
+    const auto *value = std::get_if<Value>(&index);
+    return !value || rankOf(*value) == 0;
+  };
+  if (!position || builder.getKnownSize(*position) != Extent(-1) ||
+      !llvm::all_of(indices, isBasic))
+    return nullptr;
+  return getItem(builder, last, indices.drop_front());
+}
+
+Value getItem(ArrayBuilder &builder, Value input, ArrayRef<Index> given) {
+  SmallVector<Index> indices = complete(builder, input, given);
+  if (Value row = readHistory(builder, input, indices))
+    return row;
+  if (std::optional<Stride> stride = findStride(builder, input, indices))
+    return getItem(builder, getItem(builder, input, along(*stride)),
+                   stride->rest);
+
+  graph::Builder &ops = builder.ops();
+  Selection selection = select(builder, input, indices);
+  Value result =
+      ops.subtensor(input, selection.starts, selection.steps, selection.window);
+  if (!selection.gathered.empty())
+    result = ops.transpose(ops.gather(result, selection.indices,
+                                      selection.gathered, /*inBounds=*/false),
+                           selection.permutation);
+  return ops.reshape(result, selection.shape);
+}
+
+Value setItem(ArrayBuilder &builder, UpdateMode mode, Value base,
+              ArrayRef<Index> given, Value value) {
+  requireOneType(builder, {base, value});
+  SmallVector<Index> indices = complete(builder, base, given);
+  if (std::optional<Stride> stride = findStride(builder, base, indices)) {
+    Value part = getItem(builder, base, along(*stride));
+    return setItem(builder, UpdateMode::Set, base, along(*stride),
+                   setItem(builder, mode, part, stride->rest, value));
+  }
+
+  graph::Builder &ops = builder.ops();
+  Selection selection = select(builder, base, indices);
+  value = broadcastTo(builder, value, selection.shape);
+  if (selection.gathered.empty())
+    return ops.update(mode, base, ops.reshape(value, selection.window),
+                      selection.starts, selection.steps);
+
+  Value window =
+      ops.subtensor(base, selection.starts, selection.steps, selection.window);
+  value = ops.transpose(ops.reshape(value, selection.permuted),
+                        invert(selection.permutation));
+  Value written = ops.scatter(mode, window, value, selection.indices,
+                              selection.gathered, /*inBounds=*/false);
+  if (window == base)
+    return written;
+  return ops.update(UpdateMode::Set, base, written, selection.starts,
+                    selection.steps);
+}
+
+} // namespace croton::importer

@@ -1,0 +1,273 @@
+#include "Import/Recording.h"
+
+#include "Common/Locations.h"
+#include "Graph/Model.h"
+#include "Import/Instructions.h"
+#include "Import/ModelBuilder.h"
+
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace croton::graph;
+namespace json = llvm::json;
+
+namespace croton::importer {
+
+constexpr int64_t recordingFormat = 1;
+
+static std::string formatError(Location location, StringRef message) {
+  std::string line = sourceLineOf(location);
+  return (line.empty() ? "" : line + ": ") + "error: " + message.str();
+}
+
+namespace {
+
+/// Runs the instructions in order. After an error it goes on with those that do
+/// not depend on it, so that the user learns of every problem at once.
+class Player {
+public:
+  Player(ArrayBuilder &builder, const rt::NamedArrays &arrays,
+         std::vector<std::string> &errors)
+      : builder(builder), arrays(arrays), errors(errors) {}
+
+  Values playRegion(const Fields &region, ValueRange arguments);
+
+private:
+  void play(const json::Value &instruction);
+  void build(const json::Value &instruction);
+  void setOrigin(const Fields &fields);
+  void setName(const Fields &fields);
+  void reportUnsupported(const json::Value &instruction);
+  void report(const ImportError &error);
+  Values lookUp(ArrayRef<int64_t> ids) const;
+  void define(ArrayRef<int64_t> ids, ValueRange results);
+
+  ArrayBuilder &builder;
+  const rt::NamedArrays &arrays;
+  std::vector<std::string> &errors;
+  llvm::StringSet<> seenErrors;
+  llvm::DenseSet<const json::Value *> reported;
+  /// Null for the result of an instruction that failed.
+  llvm::DenseMap<int64_t, Value> values;
+  std::vector<int64_t> definitions;
+};
+
+} // namespace
+
+Values Player::lookUp(ArrayRef<int64_t> ids) const {
+  Values found;
+  for (int64_t id : ids) {
+    if (!values.contains(id))
+      refuseDamaged("value " + Twine(id) + " is not defined");
+    found.push_back(values.lookup(id));
+  }
+  if (llvm::is_contained(found, nullptr))
+    throw ImportError(ImportError::Kind::Consequence, "");
+  return found;
+}
+
+void Player::define(ArrayRef<int64_t> ids, ValueRange results) {
+  if (ids.size() != results.size())
+    refuseDamaged("expected " + Twine(results.size()) + " values, not " +
+                  Twine(ids.size()));
+  for (auto [id, result] : llvm::zip(ids, results)) {
+    values[id] = result;
+    definitions.push_back(id);
+  }
+}
+
+void Player::setOrigin(const Fields &fields) {
+  graph::Builder &ops = builder.ops();
+  Origin origin{ops.getUnknownLoc(), fields.string("source").str(), {}};
+  if (fields.has("file"))
+    origin.location = FileLineColLoc::get(
+        ops.getContext(), fields.string("file"), fields.integer("line"), 0);
+  for (int64_t id : fields.integers("in"))
+    if (Value operand = values.lookup(id))
+      origin.operands.push_back(operand);
+  builder.setOrigin(std::move(origin));
+}
+
+void Player::setName(const Fields &fields) {
+  for (Value value : lookUp(fields.integers("in"))) {
+    Operation *op = value.getDefiningOp();
+    if (op && op->getNumResults() == 1 && !isa<NameLoc>(op->getLoc()))
+      op->setLoc(NameLoc::get(
+          builder.ops().getStringAttr(fields.string("name")), op->getLoc()));
+  }
+}
+
+void Player::report(const ImportError &error) {
+  if (error.getKind() == ImportError::Kind::Consequence)
+    return;
+  std::string message = formatError(builder.getOrigin().location, error.what());
+  if (seenErrors.insert(message).second)
+    errors.push_back(std::move(message));
+}
+
+/// Reports the unsupported ops in an instruction that was not built to its end.
+void Player::reportUnsupported(const json::Value &instruction) {
+  Fields fields(instruction);
+  StringRef name = fields.string("op");
+  if (name == "origin") {
+    setOrigin(fields);
+  } else if (name == "unsupported" && reported.insert(&instruction).second) {
+    try {
+      builder.refuse(text(fields.string("message")));
+    } catch (const ImportError &error) {
+      report(error);
+    }
+  }
+  Origin origin = builder.getOrigin();
+  for (const json::Value &region : fields.list("regions"))
+    for (const json::Value &inner : Fields(region).list("body"))
+      reportUnsupported(inner);
+  builder.setOrigin(std::move(origin));
+}
+
+void Player::build(const json::Value &instruction) {
+  Fields fields(instruction);
+  StringRef name = fields.string("op");
+  if (name == "origin")
+    return setOrigin(fields);
+  if (name == "name")
+    return setName(fields);
+  if (name == "unsupported")
+    throw ImportError(ImportError::Kind::Consequence, "");
+
+  auto buildRegion = [&](unsigned index, ValueRange arguments) {
+    if (index >= fields.list("regions").size())
+      refuseDamaged("\"" + name + "\" has too few regions");
+    return playRegion(Fields(fields.list("regions")[index]), arguments);
+  };
+  define(fields.integers("out"),
+         buildInstruction({builder, fields, lookUp(fields.integers("in")),
+                           arrays, buildRegion}));
+}
+
+void Player::play(const json::Value &instruction) {
+  try {
+    build(instruction);
+  } catch (const ImportError &error) {
+    if (error.getKind() == ImportError::Kind::CertainFailure &&
+        builder.isInBranch())
+      throw;
+    report(error);
+    reportUnsupported(instruction);
+    Axes ids = Fields(instruction).integers("out");
+    define(ids, Values(ids.size()));
+  }
+}
+
+Values Player::playRegion(const Fields &region, ValueRange arguments) {
+  llvm::scope_exit forget([&, outer = definitions.size()] {
+    for (; definitions.size() > outer; definitions.pop_back())
+      values.erase(definitions.back());
+  });
+  define(region.integers("arguments"), arguments);
+  for (const json::Value &instruction : region.list("body"))
+    play(instruction);
+  return lookUp(region.integers("results"));
+}
+
+static bool isSizeName(StringRef name) {
+  return Sizes().addSymbol(name).getSymbol() == name;
+}
+
+static ModelInput readInput(const Fields &fields, MLIRContext &context) {
+  ModelInput input{fields.string("name").str(),
+                   fromElementType(&context, fields.elementType()),
+                   {},
+                   fields.flag("state")};
+  for (const json::Value &axis : fields.list("shape")) {
+    std::optional<Extent> &size = input.shape.emplace_back();
+    if (std::optional<StringRef> name = axis.getAsString()) {
+      if (!isSizeName(*name))
+        throw ImportError(ImportError::Kind::Refusal,
+                          "`" + name->str() + "`, in the shape of `" +
+                              input.name + "`, cannot be the name of a size");
+      size = Extent::symbol(*name);
+    } else if (!axis.getAsNull()) {
+      size = toInteger(axis, "shape");
+      if (size->getOffset() < 0)
+        refuseDamaged("`" + input.name + "` has a negative size");
+    }
+  }
+  return input;
+}
+
+static OwningOpRef<ModuleOp> play(const Fields &recording,
+                                  const rt::NamedArrays &arrays,
+                                  MLIRContext &context,
+                                  std::vector<std::string> &errors) {
+  if (recording.integer("format") != recordingFormat)
+    refuseDamaged("its format is " + Twine(recording.integer("format")) +
+                  ", not " + Twine(recordingFormat));
+  std::vector<ModelInput> inputs;
+  for (const json::Value &input : recording.list("inputs"))
+    inputs.push_back(readInput(Fields(input), context));
+
+  return buildModel(
+      context, std::move(inputs),
+      [&](ArrayBuilder &builder, ValueRange arguments) {
+        Values values =
+            Player(builder, arrays, errors).playRegion(recording, arguments);
+        if (!errors.empty())
+          throw ImportError(ImportError::Kind::Consequence, "");
+        if (values.size() != recording.list("outputs").size())
+          refuseDamaged("each result needs an entry in \"outputs\"");
+        builder.setOrigin({UnknownLoc::get(&context), "", {}});
+        std::vector<ModelResult> results;
+        for (auto [value, output] :
+             llvm::zip(values, recording.list("outputs"))) {
+          Fields fields(output);
+          bool isUpdate = fields.has("updates");
+          results.push_back({value,
+                             fields.string(isUpdate ? "updates" : "name").str(),
+                             isUpdate});
+        }
+        return results;
+      });
+}
+
+static void dropUnusedArrays(ModuleOp module, rt::NamedArrays &arrays) {
+  llvm::StringSet<> used;
+  module.walk([&](StoredOp op) { used.insert(op.getKey()); });
+  for (auto array = arrays.begin(); array != arrays.end();) {
+    StringRef key = array->first;
+    bool keep = used.contains(key) || key.starts_with(stateKeyPrefix);
+    array = keep ? std::next(array) : arrays.erase(array);
+  }
+}
+
+} // namespace croton::importer
+
+llvm::Expected<OwningOpRef<ModuleOp>>
+croton::importRecording(StringRef source, rt::NamedArrays &arrays,
+                        MLIRContext &context) {
+  using namespace importer;
+  context.loadDialect<GraphDialect, func::FuncDialect>();
+  std::vector<std::string> errors;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &error) {
+    errors.push_back(formatError(error.getLocation(), error.str()));
+  });
+  try {
+    llvm::Expected<json::Value> recording = json::parse(source);
+    if (!recording)
+      refuseDamaged(llvm::toString(recording.takeError()));
+    OwningOpRef<ModuleOp> module =
+        play(Fields(*recording), arrays, context, errors);
+    if (succeeded(verify(*module)) && succeeded(verifyModel(cast<func::FuncOp>(
+                                          module->getBody()->front())))) {
+      dropUnusedArrays(*module, arrays);
+      return module;
+    }
+  } catch (const ImportError &error) {
+    if (error.getKind() != ImportError::Kind::Consequence)
+      errors.push_back(formatError(UnknownLoc::get(&context), error.what()));
+  }
+  return llvm::createStringError(llvm::join(errors, "\n"));
+}

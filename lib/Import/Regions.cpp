@@ -1,0 +1,216 @@
+#include "Import/Regions.h"
+
+#include "Import/Arrays.h"
+
+using namespace mlir;
+using namespace croton::graph;
+
+namespace croton::importer {
+
+/// Refuses results whose shapes could not be written outside `block`.
+static void requireOuterShapes(ArrayBuilder &builder, Block &block,
+                               ValueRange results, StringRef problem) {
+  llvm::StringSet<> defined;
+  for (Operation &op : block) {
+    if (auto definition = dyn_cast<DefineSizeOp>(op))
+      defined.insert(definition.getSize());
+    else if (auto loop = dyn_cast<ScanOp>(op); loop && loop.getTaken())
+      defined.insert(loop.getTakenAttr());
+  }
+  for (Value result : results)
+    for (Extent size : shapeOf(result))
+      for (StringRef name : size.getSymbols())
+        if (defined.contains(name))
+          builder.refuse(
+              text(problem, "; give it a shape that is known outside"));
+}
+
+static Value toCondition(ArrayBuilder &builder, Value value) {
+  if (rankOf(value) != 0)
+    builder.refuse(text("a condition must be a scalar"));
+  return builder.ops().cast(value, builder.ops().getI1Type());
+}
+
+Values scan(ArrayBuilder &builder, Extent steps, ValueRange initial,
+            ValueRange sequences, bool hasExitTest, BodyBuilder body) {
+  graph::Builder &ops = builder.ops();
+  builder.require(steps, text("a scan cannot take ", steps, " steps"));
+  Values trimmed;
+  for (Value sequence : sequences) {
+    Extent rows = shapeOf(sequence)[builder.checkAxis(0, rankOf(sequence))];
+    builder.require(rows - steps,
+                    text("a sequence of ", rows,
+                         " rows is too short for a scan of ", steps, " steps"));
+    trimmed.push_back(ops.slice(sequence, 0, 0, steps));
+  }
+
+  Block *block = nullptr;
+  Values yielded;
+  {
+    Origin origin = builder.getOrigin();
+    ArrayBuilder::Scope scope(builder, /*isBranch=*/false);
+    block = &scope.getBlock();
+    for (Value first : initial)
+      block->addArgument(first.getType(), ops.getLoc());
+    for (Value sequence : trimmed)
+      block->addArgument(rowTypeOf(typeOf(sequence)), ops.getLoc());
+    yielded = body(block->getArguments());
+
+    builder.setOrigin(origin);
+    if (yielded.size() < initial.size() + hasExitTest)
+      builder.refuse(text("the scan's body yields too few values"));
+    for (auto [first, next] : llvm::zip(initial, yielded)) {
+      requireOneType(builder, {first, next});
+      next = builder.conform(next, shapeOf(first));
+    }
+    if (hasExitTest)
+      yielded.back() = toCondition(builder, yielded.back());
+    YieldOp::create(ops, yielded);
+  }
+
+  ValueRange rows =
+      ValueRange(yielded).drop_front(initial.size()).drop_back(hasExitTest);
+  requireOuterShapes(
+      builder, *block, rows,
+      "the shape of a scan's output may change from step to step");
+  Extent length = steps;
+  StringAttr taken;
+  if (hasExitTest) {
+    Sizes &sizes = builder.getSizes();
+    int64_t least = sizes.proveNonNegative(steps - 1) ? 1 : 0;
+    length = sizes.addLateSymbol("taken", {least, steps});
+    taken = ops.getStringAttr(length.getSymbols().front());
+  }
+  SmallVector<Type> stackTypes;
+  for (Value row : rows) {
+    Shape shape{length};
+    llvm::append_range(shape, shapeOf(row));
+    stackTypes.push_back(typeOf(row).withShape(shape));
+  }
+  auto loop = ScanOp::create(ops, steps, initial, trimmed,
+                             SmallVector<bool>(trimmed.size()), stackTypes,
+                             SmallVector<bool>(rows.size()), taken);
+  loop.getRegion().takeBody(*block->getParent());
+  return loop.getResults();
+}
+
+Value history(ArrayBuilder &builder, Value first, Value stack, Value last,
+              Extent spare) {
+  builder.require(spare, text("a scan's output has fewer rows than steps"));
+  Shape shape(shapeOf(stack));
+  shape[builder.checkAxis(0, rankOf(stack))] = spare;
+  Values parts{stack, builder.ops().splat(typeOf(stack).withShape(shape), 0.0)};
+  if (first)
+    parts.insert(parts.begin(), first);
+  Value whole = concatenate(builder, parts, 0);
+  if (last && spare == 0)
+    builder.histories[whole] = builder.histories[stack] = {stack, last};
+  return whole;
+}
+
+namespace {
+struct Branch {
+  Block *block;
+  /// Empty where the branch always fails.
+  std::optional<Values> results;
+};
+} // namespace
+
+static Branch buildBranch(ArrayBuilder &builder, BodyBuilder body,
+                          bool mayFail) {
+  ArrayBuilder::Scope scope(builder, /*isBranch=*/true);
+  try {
+    return {&scope.getBlock(), body({})};
+  } catch (const ImportError &error) {
+    if (!mayFail || error.getKind() != ImportError::Kind::CertainFailure)
+      throw;
+    RequireOp::create(builder.ops(), Shape{-1}, text(error.what()).getText(),
+                      Shape());
+    return {&scope.getBlock(), std::nullopt};
+  }
+}
+
+Values branch(ArrayBuilder &builder, Value condition, BodyBuilder ifTrue,
+              BodyBuilder ifFalse) {
+  graph::Builder &ops = builder.ops();
+  condition = toCondition(builder, condition);
+  Branch first = buildBranch(builder, ifTrue, /*mayFail=*/true);
+  Branch second = buildBranch(builder, ifFalse, first.results.has_value());
+  Values trueResults = first.results ? *first.results : second.results.value();
+  Values falseResults = second.results.value_or(trueResults);
+  if (trueResults.size() != falseResults.size())
+    builder.refuse(text("the branches give different numbers of values"));
+  for (const Branch &side : {first, second})
+    requireOuterShapes(
+        builder, *side.block, side.results.value_or(Values()),
+        "the shape of a branch's result depends on its own data");
+
+  SmallVector<Type> types;
+  for (auto [a, b] : llvm::zip(trueResults, falseResults)) {
+    requireOneType(builder, {a, b});
+    if (rankOf(a) != rankOf(b))
+      builder.refuse(text("the branches' results differ in rank"));
+    Shape shape(shapeOf(a));
+    for (auto [size, other] : llvm::zip(shape, shapeOf(b)))
+      if (size != other)
+        size = builder.toSize(
+            ops.map(ScalarFunction::Select,
+                    {condition, ops.size(size), ops.size(other)}));
+    types.push_back(typeOf(a).withShape(shape));
+  }
+
+  auto choice = IfOp::create(ops, types, condition);
+  OpBuilder::InsertionGuard guard(ops);
+  auto finish = [&](const Branch &side, Region &region) {
+    ops.setInsertionPointToEnd(side.block);
+    Values yielded;
+    for (auto [i, result] : llvm::enumerate(choice.getResults()))
+      yielded.push_back(side.results
+                            ? ops.reshape((*side.results)[i], shapeOf(result))
+                            : ops.splat(typeOf(result), 0.0));
+    YieldOp::create(ops, yielded);
+    region.takeBody(*side.block->getParent());
+  };
+  finish(first, choice.getThenRegion());
+  finish(second, choice.getElseRegion());
+  return choice.getResults();
+}
+
+Values placeOnHost(ArrayBuilder &builder, bool pinned, BodyBuilder body) {
+  Block *block = nullptr;
+  Values results;
+  {
+    ArrayBuilder::Scope scope(builder, /*isBranch=*/false);
+    block = &scope.getBlock();
+    results = body({});
+  }
+  for (Operation &op : *block)
+    if (op.getNumRegions() != 0 || isa<TransferOp>(op))
+      builder.refuse(text("a loop or a branch cannot be placed on the host"));
+
+  graph::Builder &ops = builder.ops();
+  DenseMap<Value, Value> onHost;
+  for (Operation &op : llvm::make_early_inc_range(*block)) {
+    bool placed = op.hasTrait<Placed>();
+    for (OpOperand &operand : op.getOpOperands()) {
+      if (!placed) {
+        operand.set(ops.transfer(operand.get(), /*toHost=*/false));
+        continue;
+      }
+      Value &copy = onHost[operand.get()];
+      if (!copy)
+        copy = ops.transfer(operand.get(), /*toHost=*/true);
+      operand.set(copy);
+    }
+    op.moveBefore(ops.getInsertionBlock(), ops.getInsertionPoint());
+    for (Value result : op.getResults())
+      result.setType(typeOf(result).withHost(true));
+    if (pinned && placed && op.getNumOperands() != 0 && !isView(&op))
+      op.setAttr(pinnedAttrName, ops.getUnitAttr());
+  }
+  for (Value &result : results)
+    result = ops.transfer(result, /*toHost=*/false);
+  return results;
+}
+
+} // namespace croton::importer

@@ -1,0 +1,31 @@
+// Scans, branches, and work that is placed on the host.
+#ifndef CROTON_IMPORT_REGIONS_H
+#define CROTON_IMPORT_REGIONS_H
+
+#include "Import/ArrayBuilder.h"
+
+namespace croton::importer {
+
+/// Builds a region's ops from its arguments, and returns what it yields.
+using BodyBuilder = llvm::function_ref<Values(mlir::ValueRange)>;
+
+/// As `graph.scan`, but a sequence may have more rows than there are steps.
+Values scan(ArrayBuilder &builder, Extent steps, mlir::ValueRange initial,
+            mlir::ValueRange sequences, bool hasExitTest, BodyBuilder body);
+
+/// The record of a carry: its `first` rows, its `stack`, then `spare` rows of
+/// zeros. Row -1 of the record, or of the stack alone, is the carry's `last`
+/// value. `first` and `last` are null for a stack that no carry made.
+mlir::Value history(ArrayBuilder &builder, mlir::Value first, mlir::Value stack,
+                    mlir::Value last, Extent spare);
+
+/// The branches may give different sizes, and one of them may be unable to run.
+Values branch(ArrayBuilder &builder, mlir::Value condition, BodyBuilder ifTrue,
+              BodyBuilder ifFalse);
+
+/// Runs the ops of `body` on the host, between transfers.
+Values placeOnHost(ArrayBuilder &builder, bool pinned, BodyBuilder body);
+
+} // namespace croton::importer
+
+#endif

@@ -1,0 +1,200 @@
+"""A function of a Theano or PyTensor graph, ready to be written as a model."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .errors import CrotonError
+from .framework import Variable, graph_rebuilder, is_a, package_of, static_shape
+from .recorder import Recorder, describe, dtype_of, is_array
+from .recording import Json
+from .tool import run_tool
+
+RECORDING_FORMAT = 1
+
+Axis = int | str | None
+Shapes = Mapping[Any, Sequence[Axis]]
+Pairs = Mapping[Variable, Any] | Iterable[tuple[Variable, Any]]
+
+
+def _pairs(pairs: Pairs | None) -> list[tuple[Variable, Any]]:
+    return list(pairs.items() if isinstance(pairs, Mapping) else pairs or [])
+
+
+def _named(
+    variables: Sequence[Variable], names: Sequence[Any], kind: str, taken: Iterable[str] = ()
+) -> dict[str, Variable]:
+    """The variables by distinct names, which are the given ones where possible."""
+    used = set(taken)
+    wanted = {str(name) for name in names if name}
+    named = {}
+    for position, (variable, given) in enumerate(zip(variables, names, strict=True)):
+        name = str(given) if given else f"{kind}{position}"
+        while name in used or (name != given and name in wanted):
+            name += f"_{position}"
+        used.add(name)
+        named[name] = variable
+    return named
+
+
+class Graph:
+    """Takes its arguments as the framework's `function` does.
+
+    `inputs`, `outputs` and `shared` hold the variables in order, under their names in the
+    model. `updates` has the new value of each shared variable that changes, and `defaults`
+    the value of each input that was given one.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[Any],
+        outputs: Any,
+        updates: Pairs | None = None,
+        givens: Pairs | None = None,
+        no_default_updates: bool | list[Variable] = False,
+    ) -> None:
+        if not isinstance(inputs, list | tuple):
+            raise CrotonError(f"the inputs must be a list, not {inputs!r}")
+        variables = [each.variable if is_a(each, "In") else each for each in inputs]
+        results, result_names = _unwrap_outputs(outputs)
+        updates, givens = _pairs(updates), _pairs(givens)
+        _check_inputs(inputs, variables, givens)
+        packages = {package_of(each) for each in (*variables, *results, *dict(updates))}
+        if len(packages) != 1:
+            raise CrotonError("a graph needs variables, and all from one framework")
+
+        _, results, (_, new_values, _, shared) = graph_rebuilder(packages.pop())(
+            results, variables, givens, updates, no_default_updates=no_default_updates
+        )
+        self.inputs = _named(variables, [each.name for each in inputs], "input")
+        self.outputs = _named(results, result_names, "output")
+        arrays = [variable for variable in shared if is_array(variable)]
+        self.shared = _named(arrays, [each.name for each in arrays], "shared", self.inputs)
+        self.updates = {
+            name: new_values[variable]
+            for name, variable in self.shared.items()
+            if variable in new_values
+        }
+        self.defaults = {
+            name: each.value
+            for name, each in zip(self.inputs, inputs, strict=True)
+            if is_a(each, "In") and each.value is not None
+        }
+
+        recorder = Recorder()
+        arguments = [*self.inputs.values(), *self.shared.values()]
+        values = [recorder.new_value(dtype_of(variable)) for variable in arguments]
+        # The update of a shared variable that is no array is recorded to be refused.
+        refused = [new for variable, new in new_values.items() if not is_array(variable)]
+        with recorder.region(values) as (self._region, yielded):
+            yielded += recorder.inline(
+                arguments, [*results, *self.updates.values(), *refused], values
+            )
+        self._constants = recorder.arrays
+
+    def write(
+        self, path: str | os.PathLike[str], shapes: Shapes | None = None, with_state: bool = False
+    ) -> None:
+        """Writes the model, and its side file, for the shapes that the shared variables have now."""
+        state = {
+            name: np.asarray(variable.get_value(borrow=True), dtype_of(variable))
+            for name, variable in self.shared.items()
+        }
+        inputs = self._describe_inputs(shapes or {}) + [
+            {"name": name, "dtype": value.dtype.name, "shape": value.shape, "state": True}
+            for name, value in state.items()
+        ]
+        outputs = [{"name": name} for name in self.outputs]
+        outputs += [{"updates": name} for name in self.updates]
+        recording = {"format": RECORDING_FORMAT, "inputs": inputs, "outputs": outputs}
+        arrays: dict[str, Any] = dict(self._constants)
+        if with_state:
+            arrays.update({f"state/{name}": value for name, value in state.items()})
+
+        with tempfile.TemporaryDirectory(prefix="croton-") as folder:
+            source = Path(folder, "recording.json")
+            source.write_text(json.dumps(recording | self._region), encoding="utf-8")
+            np.savez(source.with_suffix(".npz"), **arrays)
+            run_tool("import", source, "-o", os.path.abspath(path))
+
+    def _describe_inputs(self, shapes: Shapes) -> list[Json]:
+        names = {variable: name for name, variable in self.inputs.items()}
+        given = {}
+        for key, shape in shapes.items():
+            name = key if isinstance(key, str) else names.get(key)
+            if name not in self.inputs:
+                raise CrotonError(
+                    f"`shapes` names {key}, but the inputs are: {', '.join(self.inputs)}"
+                )
+            given[name] = shape
+        return [
+            {
+                "name": name,
+                "dtype": dtype_of(variable),
+                "shape": _merge_shapes(name, static_shape(variable), given.get(name)),
+            }
+            for name, variable in self.inputs.items()
+        ]
+
+
+def _unwrap_outputs(outputs: Any) -> tuple[list[Variable], list[Any]]:
+    keys = None
+    if isinstance(outputs, Mapping):
+        keys, outputs = list(outputs), list(outputs.values())
+    elif not isinstance(outputs, list | tuple):
+        outputs = [] if outputs is None else [outputs]
+    variables = [each.variable if is_a(each, "SymbolicOutput") else each for each in outputs]
+    return variables, keys or [getattr(variable, "name", None) for variable in variables]
+
+
+def _check_inputs(
+    inputs: Sequence[Any], variables: Sequence[Variable], givens: Sequence[tuple[Variable, Any]]
+) -> None:
+    seen = set()
+    replaced = dict(givens)
+    for given, variable in zip(inputs, variables, strict=True):
+        package_of(variable)
+        problem = None
+        if is_a(variable, "SharedVariable") or is_a(variable, "Constant"):
+            problem = "has a value of its own"
+        elif not is_array(variable):
+            problem = f"has the type {variable.type}, which is not supported"
+        elif variable in seen:
+            problem = "is listed twice"
+        elif variable in replaced:
+            problem = "is replaced by `givens`"
+        elif is_a(given, "In") and given.update is not None:
+            problem = "has an update, which only a shared variable may have"
+        if problem:
+            raise CrotonError(f"{describe(variable)} cannot be an input: it {problem}")
+        seen.add(variable)
+
+
+def _merge_shapes(
+    name: str, declared: Sequence[int | None], given: Sequence[Axis] | None
+) -> list[Axis]:
+    if given is None:
+        return [None if size is None else int(size) for size in declared]
+    if not isinstance(given, list | tuple) or len(given) != len(declared):
+        raise CrotonError(f"`{name}` has {len(declared)} axes, but `shapes` gives it {given!r}")
+    merged: list[Axis] = []
+    for axis, (fixed, size) in enumerate(zip(declared, given, strict=True)):
+        if isinstance(size, Integral) and 0 <= int(size) < 2**62:
+            if fixed not in (None, size):
+                raise CrotonError(
+                    f"axis {axis} of `{name}` has size {fixed}, but `shapes` gives it {size}"
+                )
+            merged.append(int(size))
+        elif size is None or isinstance(size, str):
+            merged.append(size if fixed is None else int(fixed))
+        else:
+            raise CrotonError(
+                f"axis {axis} of `{name}` must be a size, a name or None in `shapes`, not {size!r}"
+            )
+    return merged

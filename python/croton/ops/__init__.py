@@ -1,0 +1,20 @@
+"""The rules that record each op. Importing a module here enters its rules in the table."""
+
+from . import indexing, layers, products, reductions, scalars, shapes, structure, windows
+from .scan import require_step_count
+from .table import UnsupportedError, name_of, rule_for
+
+__all__ = [
+    "UnsupportedError",
+    "indexing",
+    "layers",
+    "name_of",
+    "products",
+    "reductions",
+    "require_step_count",
+    "rule_for",
+    "scalars",
+    "shapes",
+    "structure",
+    "windows",
+]

@@ -1,0 +1,150 @@
+"""Walks a Theano or PyTensor graph, and records each node by its op's rule."""
+
+import itertools
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from . import ops
+from .errors import CrotonError
+from .framework import Line, Node, Variable, is_a, source_line
+from .placement import find_host_nodes
+from .recording import DTYPES, Json, Recording, Value
+from .schedule import always_run, walk
+
+MAX_OP_NAME = 60
+
+
+def dtype_of(variable: Variable) -> str:
+    return str(getattr(variable.type, "dtype", "object"))
+
+
+def is_array(variable: Variable) -> bool:
+    """Whether Croton's tensors can hold the variable."""
+    return dtype_of(variable) in DTYPES and not hasattr(variable.type, "format")
+
+
+def describe(variable: Variable) -> str:
+    return f"`{variable.name}`" if variable.name else f"a variable of type {variable.type}"
+
+
+class Recorder(Recording):
+    def __init__(self) -> None:
+        super().__init__()
+        # A Value for each array; slices and None stand for themselves.
+        self._values: ChainMap[Variable, Any] = ChainMap()
+        self._on_host: dict[Node, bool] = {}
+        self._line: Line | None = None
+        self._lines: dict[Node, Line | None] = {}
+
+    def inline(
+        self, inputs: Sequence[Variable], outputs: Sequence[Variable], values: Sequence[Any]
+    ) -> list[Value]:
+        """Records a whole graph, or an op's inner one, on `values`."""
+        outer, self._values = self._values, ChainMap(dict(zip(inputs, values, strict=True)))
+        try:
+            return self.record(outputs)
+        finally:
+            self._values = outer
+
+    @contextmanager
+    def region(self, arguments: Sequence[Value] = ()) -> Iterator[tuple[Json, list[Value]]]:
+        outer, self._values = self._values, self._values.new_child()
+        try:
+            with super().region(arguments) as inner:
+                yield inner
+        finally:
+            self._values = outer
+
+    def record(self, outputs: Sequence[Variable]) -> list[Value]:
+        """Records what `outputs` need and no branch can skip, unless it is recorded already."""
+        order = list(walk(outputs, self._values))
+        nodes = [node for node, is_ready in order if is_ready]
+        needed = always_run(outputs, self._values, nodes)
+        self._on_host.update(find_host_nodes(nodes))
+        enclosing = self._line
+        for node, is_ready in order:
+            if node not in needed:
+                continue
+            self._line = self._lines[node] = self._find_line(node) or enclosing
+            if is_ready:
+                self._record_node(node)
+            else:
+                self._set_origin(node, [])
+                ops.require_step_count(self.value_of(node.inputs[0]))
+        self._line = enclosing
+        return [self.value_of(output) for output in outputs]
+
+    def _find_line(self, node: Node) -> Line | None:
+        """Most nodes of a gradient have no line. They take that of a value that they use."""
+        made = [variable for variable in node.inputs if variable.owner is not None]
+        own = map(source_line, [node.outputs[0], *made])
+        taken = (self._lines.get(variable.owner) for variable in made)
+        return next(filter(None, itertools.chain(own, taken)), None)
+
+    def value_of(self, variable: Variable) -> Any:
+        if variable not in self._values:
+            self._values[variable] = self._record_leaf(variable)
+        return self._values[variable]
+
+    def _record_leaf(self, variable: Variable) -> Any:
+        if is_a(variable, "Constant"):
+            if is_array(variable):
+                return self.constant(variable.data, dtype_of(variable))
+            if variable.data is None or isinstance(variable.data, slice):
+                return variable.data
+        elif is_array(variable):
+            file, line = source_line(variable) or self._line or (None, None)
+            raise CrotonError(
+                (f"{file}:{line}: " if file else "")
+                + f"error: the graph needs {describe(variable)}, which is not among the inputs"
+            )
+        return self._unsupported(f"the type {variable.type} is not supported", [variable])[0]
+
+    def _unsupported(self, message: str, results: Sequence[Variable]) -> list[Value]:
+        return self.emit("unsupported", [], [dtype_of(each) for each in results], message=message)
+
+    def _set_origin(self, node: Node, operands: Sequence[Any]) -> None:
+        place = {"file": self._line[0], "line": self._line[1]} if self._line else {}
+        values = [operand for operand in operands if isinstance(operand, Value)]
+        self.emit("origin", values, [], source=ops.name_of(node.op)[:MAX_OP_NAME], **place)
+
+    def _record_node(self, node: Node) -> None:
+        # The branches of an IfElse are recorded by its rule, each in a region.
+        inputs = node.inputs[:1] if is_a(node.op, "IfElse") else node.inputs
+        if not all(variable in self._values for variable in inputs):
+            self._set_origin(node, [])
+        operands = [self.value_of(variable) for variable in inputs]
+        self._set_origin(node, operands)
+        try:
+            results = self._place(node, operands)
+        except ops.UnsupportedError as error:
+            results = self._unsupported(str(error), node.outputs)
+
+        for variable, result in zip(node.outputs, results, strict=True):
+            # One output of a node may be an input of the whole graph.
+            self._values.setdefault(variable, result)
+            if variable.name and isinstance(result, Value):
+                self.emit("name", [result], [], name=str(variable.name))
+
+    def _place(self, node: Node, operands: Sequence[Any]) -> list[Any]:
+        if node not in self._on_host:
+            return self._apply_rule(node, operands)
+        with self.region() as (region, results):
+            results += self._apply_rule(node, operands)
+        dtypes = [result.dtype for result in results]
+        return self.emit("on_host", [], dtypes, required=self._on_host[node], regions=[region])
+
+    def _apply_rule(self, node: Node, operands: Sequence[Any]) -> list[Any]:
+        rule = ops.rule_for(node.op)
+        for variable in (*node.inputs, *node.outputs):
+            if hasattr(variable.type, "dtype") and not is_array(variable):
+                raise ops.UnsupportedError(f"the type {variable.type} is not supported")
+        results = rule(self, node, *operands)
+        return [
+            result.cast(dtype_of(variable)) if isinstance(result, Value) else result
+            for variable, result in zip(
+                node.outputs, results if isinstance(results, list) else [results], strict=True
+            )
+        ]
