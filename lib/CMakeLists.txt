@@ -1,4 +1,7 @@
 add_subdirectory(Support)
 add_subdirectory(Interpreter)
 add_subdirectory(Import)
+add_subdirectory(Lowering)
+add_subdirectory(Planning)
+add_subdirectory(Emit)
 add_subdirectory(Pipeline)

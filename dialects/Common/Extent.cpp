@@ -315,6 +315,10 @@ std::optional<Extent> Extent::divideExactly(Extent divisor) const {
 }
 
 std::string Extent::str() const {
+  return str([](const Atom *atom) { return atom->text.str(); });
+}
+
+std::string Extent::str(function_ref<std::string(const Atom *)> spell) const {
   std::string text;
   auto append = [&](int64_t coefficient, ArrayRef<const Atom *> factors) {
     if (text.empty())
@@ -328,7 +332,7 @@ std::string Extent::str() const {
     }
     for (const Atom *atom : factors) {
       text += separator;
-      text += atom->text;
+      text += spell(atom);
       separator = " * ";
     }
   };

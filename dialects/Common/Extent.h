@@ -76,6 +76,7 @@ public:
 
   /// As the dialects read it, such as `2 * T + max(B - 1, 0)`.
   std::string str() const;
+  std::string str(llvm::function_ref<std::string(const Atom *)> spell) const;
 
   friend Extent operator+(Extent a, Extent b);
   friend Extent operator*(Extent a, Extent b);

@@ -3,14 +3,7 @@
 #ifndef CROTON_COMMON_SCALARFUNCTION_TD
 #define CROTON_COMMON_SCALARFUNCTION_TD
 
-include "mlir/IR/EnumAttr.td"
-
-class Croton_Enum<string name, string summary, list<list<string>> cases>
-    : I32EnumAttr<name, summary,
-                  !foreach(i, !range(!size(cases)),
-                           I32EnumAttrCase<cases[i][0], i, cases[i][1]>)> {
-  let cppNamespace = "::croton";
-}
+include "Common/Enum.td"
 
 // ScalarFunction.cpp holds the signature and cost of each.
 def ScalarFunction : Croton_Enum<"ScalarFunction", "scalar function", [

@@ -147,7 +147,7 @@ Value ArrayBuilder::constant(const rt::Array &array, StringRef key) {
   }
   if (array.size() <=
       (isa<FloatType>(elementType) ? maxInlineFloats : maxInlineIntegers))
-    return builder.constant(interpreter::toAttribute(context, array));
+    return builder.constant(toAttribute(context, array));
   return StoredOp::create(builder, graph::TensorType::get(elementType, shape),
                           key);
 }

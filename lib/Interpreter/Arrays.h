@@ -1,16 +1,10 @@
-// Arrays as attributes and as text, and the positions in them.
+// Arrays as text, and the positions in them.
 #ifndef CROTON_INTERPRETER_ARRAYS_H
 #define CROTON_INTERPRETER_ARRAYS_H
 
-#include "common/Array.h"
-
-#include "mlir/IR/BuiltinAttributes.h"
+#include "Common/Elements.h"
 
 namespace croton::interpreter {
-
-rt::Array toArray(mlir::DenseElementsAttr elements);
-mlir::DenseElementsAttr toAttribute(mlir::MLIRContext *context,
-                                    const rt::Array &array);
 
 /// Such as `f32[2, 3]`.
 std::string formatType(rt::ElementType type, llvm::ArrayRef<int64_t> shape);

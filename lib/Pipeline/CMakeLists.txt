@@ -1,1 +1,6 @@
-croton_compiler_library(CrotonPipeline CrotonGraph CrotonInterpreter MLIRPass MLIRTransforms)
+croton_compiler_library(CrotonPipeline
+  CrotonEmit
+  CrotonInterpreter
+  CrotonLowering
+  CrotonPlanning
+  MLIRTransforms)

@@ -1,20 +1,115 @@
 // The order of the passes.
 #include "Pipeline/Pipeline.h"
 
+#include "Emit/Emit.h"
 #include "Graph/Model.h"
 #include "Interpreter/Passes.h"
+#include "Lowering/Passes.h"
+#include "Planning/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace croton;
 
+namespace {
+
+class PipelineBuilder {
+public:
+  explicit PipelineBuilder(const CompileOptions &options)
+      : options(options), forGpu(options.target == Target::Cuda) {}
+
+  /// From a graph as written to an optimised graph.
+  void addGraphPasses(OpPassManager &function) {
+    function.addPass(createInsertChecks());
+  }
+
+  /// From there to a packed plan.
+  void addLowering(OpPassManager &module) {
+    OpPassManager &function = module.nest<func::FuncOp>();
+    function.addPass(createChooseLibraryCalls({forGpu, options.optimize}));
+    addOptional(function, createFuse({forGpu}));
+    addOptional(function, createSchedule());
+    module.addPass(createLowerToPlan());
+
+    OpPassManager &plan = module.nest<plan::ModelOp>();
+    plan.addPass(createCoalesce());
+    addOptional(plan, createPrepare());
+    addOptional(plan, createMakePersistent({forGpu}));
+    plan.addPass(createShapeKernels({forGpu}));
+    plan.addPass(createPack());
+  }
+
+  void addAll(OpPassManager &module) {
+    addGraphPasses(module.nest<func::FuncOp>());
+    addLowering(module);
+  }
+
+  const SetVector<StringRef> &getOptionalNames() const { return optionalNames; }
+
+private:
+  void addOptional(OpPassManager &manager, std::unique_ptr<Pass> pass) {
+    StringRef name = pass->getArgument().split('-').second;
+    optionalNames.insert(name);
+    if (options.optimize && !llvm::is_contained(options.disabledPasses, name))
+      manager.addPass(std::move(pass));
+  }
+
+  const CompileOptions &options;
+  bool forGpu;
+  SetVector<StringRef> optionalNames;
+};
+
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<bool> gpu{*this, "gpu", llvm::cl::desc("Plan for a GPU")};
+  Option<bool> unoptimized{*this, "O0",
+                           llvm::cl::desc("Keep the graph as written")};
+
+  CompileOptions get() const {
+    return {gpu ? Target::Cuda : Target::Cpu, !unoptimized};
+  }
+};
+
+} // namespace
+
 void croton::registerDialects(DialectRegistry &registry) {
-  registry.insert<func::FuncDialect, ExtentDialect, graph::GraphDialect>();
+  registry.insert<func::FuncDialect, ExtentDialect, graph::GraphDialect,
+                  plan::PlanDialect>();
 }
 
 void croton::registerPasses() {
   registerCSEPass();
   registerInterpreterPasses();
+  registerLoweringPasses();
+  registerPlanningPasses();
+  PassPipelineRegistration<PipelineOptions>(
+      "croton-optimize", "Run the passes that keep a graph a graph",
+      [](OpPassManager &module, const PipelineOptions &options) {
+        PipelineBuilder(options.get())
+            .addGraphPasses(module.nest<func::FuncOp>());
+      });
+  PassPipelineRegistration<PipelineOptions>(
+      "croton-pipeline", "Run every pass, from a graph to a packed plan",
+      [](OpPassManager &module, const PipelineOptions &options) {
+        PipelineBuilder(options.get()).addAll(module);
+      });
+}
+
+FailureOr<GeneratedModel> croton::compileModel(ModuleOp module,
+                                               const rt::NamedArrays &sideFile,
+                                               const CompileOptions &options) {
+  PassManager passes(module.getContext());
+  PipelineBuilder builder(options);
+  builder.addAll(passes);
+  for (const std::string &name : options.disabledPasses)
+    if (!builder.getOptionalNames().contains(name))
+      return emitError(UnknownLoc::get(module.getContext()))
+             << "cannot leave out '" << name << "'; the optional passes are "
+             << builder.getOptionalNames().getArrayRef();
+  if (failed(graph::getModelFunction(module)) || failed(passes.run(module)))
+    return failure();
+  return emitModel(*module.getOps<plan::ModelOp>().begin(), sideFile,
+                   {options.target, options.name, options.allowTf32});
 }

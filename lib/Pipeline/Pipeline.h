@@ -16,7 +16,7 @@ struct CompileOptions {
   /// A C identifier: the prefix of the entry points.
   std::string name = "model";
   /// Optional passes to leave out, by their names without "croton-".
-  std::vector<std::string> disabledPasses;
+  std::vector<std::string> disabledPasses = {};
 };
 
 void registerDialects(mlir::DialectRegistry &registry);

@@ -79,6 +79,15 @@ CROTON_INLINE void raise(Fault *fault, int32_t message, Values... values) {
   ((fault->values[next++] = static_cast<Index>(values)), ...);
 }
 
+/// Only a GPU runs on after a failed check.
+CROTON_INLINE bool mayWriteState([[maybe_unused]] const Fault *fault) {
+#ifdef __CUDA_ARCH__
+  return fault->message == 0;
+#else
+  return true;
+#endif
+}
+
 // Size and index arithmetic. A zero divisor gives 0, as empty tensors need.
 template <class T>
 CROTON_INLINE constexpr T floorDiv(T a, T b) {
@@ -91,6 +100,13 @@ CROTON_INLINE constexpr T atLeastZero(T a) {
 template <class T>
 CROTON_INLINE constexpr T larger(T a, T b) {
   return a < b ? b : a;
+}
+
+/// Keeps an index inside its axis, even after its check has failed.
+template <class T>
+CROTON_INLINE Index clampIndex(T index, Index size) {
+  const Index wide = static_cast<Index>(index);
+  return atLeastZero(wide < size ? wide : size - 1);
 }
 
 } // namespace croton::rt

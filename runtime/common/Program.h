@@ -118,6 +118,27 @@ struct Program {
   void (*step)(Backend &, const Frame &);
 };
 
+// What generated functions use to keep their text short.
+
+template <class T>
+T *elements(const void *memory) {
+  return static_cast<T *>(const_cast<void *>(memory));
+}
+
+inline Index largest(std::initializer_list<Index> values) {
+  Index result = 0;
+  for (Index value : values)
+    result = larger(result, value);
+  return result;
+}
+
+/// Writes `values` at `out`, and returns the place after them.
+inline Index *put(Index *out, std::initializer_list<Index> values) {
+  for (Index value : values)
+    *out++ = value;
+  return out;
+}
+
 } // namespace croton::rt
 
 #endif

@@ -1,0 +1,77 @@
+#include "Plan/Cost.h"
+
+#include "Plan/Access.h"
+
+using namespace mlir;
+
+namespace croton::plan {
+
+static int64_t sumOver(Region &region,
+                       function_ref<int64_t(Operation *)> weight) {
+  int64_t total = 0;
+  for (Operation &op : region.getOps()) {
+    auto fold = dyn_cast<FoldOp>(op);
+    total += weight(&op);
+    for (Region &inner : op.getRegions())
+      total += (fold ? estimate(fold.getSteps()) : 1) * sumOver(inner, weight);
+  }
+  return total;
+}
+
+int64_t costOfPoint(KernelOp kernel) {
+  return 1 + sumOver(kernel.getRegion(), [](Operation *op) -> int64_t {
+           auto scalar = dyn_cast<ScalarOp>(op);
+           return scalar ? croton::costOf(scalar.getFunction())
+                         : isa<LoadOp, StoreOp, BindOp, IfOp>(op);
+         });
+}
+
+/// Each access counts once for each value of the coordinates that it uses.
+static Extent bytesOf(Operation *launch) {
+  Extent bytes = 0;
+  for (const Access &access : getAccesses(launch)) {
+    Shape extents = access.getExtents();
+    ArrayRef<StringRef> symbols = access.getIndex().getSymbols();
+    bool isIndirect = llvm::any_of(symbols, [](StringRef symbol) {
+      return isKernelSymbol(symbol) && !axisOf(symbol);
+    });
+    Extent count = 1;
+    for (auto [axis, extent] : llvm::enumerate(extents))
+      if (isIndirect ||
+          llvm::is_contained(symbols, coordinate(axis).getSymbol()))
+        count *= extent;
+    bytes += count * elementBytesOf(access.getBuffer());
+  }
+  return bytes;
+}
+
+Cost costOf(Operation *launch) {
+  Extent bytes = bytesOf(launch), flops = 0;
+  if (auto kernel = dyn_cast<KernelOp>(launch)) {
+    Extent points = product(kernel.getExtents());
+    int64_t each = kernel.getReduction().has_value() +
+                   sumOver(kernel.getRegion(), [](Operation *op) -> int64_t {
+                     return isa<ScalarOp>(op);
+                   });
+    return {points * each, bytes, points * costOfPoint(kernel)};
+  }
+  if (auto gemm = dyn_cast<GemmOp>(launch))
+    flops = 2 * product(gemm.getExtents());
+  if (auto convolution = dyn_cast<ConvolutionOp>(launch))
+    flops = 2 * product(convolution.getOutputShape()) *
+            product(convolution.getFilterShape().drop_front(2));
+  return {flops, bytes, flops};
+}
+
+int64_t estimateStep(LoopOp loop) {
+  Extent work = 0;
+  for (Operation &op : *loop.getBody()) {
+    if (auto inner = dyn_cast<LoopOp>(op))
+      work += inner.getSteps() * estimateStep(inner);
+    else if (isLaunch(&op))
+      work += costOf(&op).work.substitute(teamRowsSymbol, 1);
+  }
+  return estimate(work);
+}
+
+} // namespace croton::plan

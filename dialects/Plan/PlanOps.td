@@ -1,0 +1,320 @@
+#ifndef CROTON_PLAN_PLANOPS_TD
+#define CROTON_PLAN_PLANOPS_TD
+
+include "Common/ExtentDialect.td"
+include "Common/ScalarFunction.td"
+include "Plan/PlanEnums.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Plan_Dialect : Dialect {
+  let name = "plan";
+  let cppNamespace = "::croton::plan";
+  let summary = "Buffers, kernels, library calls and loops";
+  let description = [{
+    Buffers are flat, and every access has an index that is an extent. Besides
+    the named sizes, extents use symbols that ops bind: `i.0`, `i.1`, ... are
+    the coordinates of the enclosing kernel or library call.
+  }];
+  let dependentDialects = ["::croton::ExtentDialect"];
+  let useDefaultTypePrinterParser = 1;
+}
+
+def Plan_Buffer : TypeDef<Plan_Dialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "buffer";
+  let parameters = (ins "::mlir::Type":$elementType,
+                        DefaultValuedParameter<"bool", "false">:$onHost);
+  let assemblyFormat = "`<` $elementType (`,` `host` $onHost^)? `>`";
+}
+
+def Plan_Scalar : AnyTypeOf<[AnyInteger, F32, F64]>;
+
+class Plan_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Plan_Dialect, mnemonic, traits>;
+
+def EndsInYield : SingleBlockImplicitTerminator<"YieldOp">;
+
+//===----------------------------------------------------------------------===//
+// The model, its sizes and its memory
+//===----------------------------------------------------------------------===//
+
+def ModelOp : Plan_Op<"model", [IsolatedFromAbove, NoRegionArguments,
+                                EndsInYield,
+                                DeclareOpInterfaceMethods<OpAsmOpInterface,
+                                                          ["getDefaultDialect"]>]> {
+  let summary = "One call of a model";
+  let description = [{
+    After packing, `arenas` holds the bytes of the device and the host arena.
+  }];
+  let arguments = (ins OptionalAttr<ExtentsAttr>:$arenas);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat =
+      "(`arenas` custom<Extents>($arenas)^)? attr-dict-with-keyword $region";
+}
+
+def SizeOp : Plan_Op<"size", [HasParent<"ModelOp">]> {
+  let summary = "A size given by an axis of an input, or (axis -1) its value";
+  let arguments = (ins StrAttr:$symbol, I64Attr:$input, SI64Attr:$axis,
+                       SI64Attr:$lower, OptionalAttr<SI64Attr>:$upper);
+  let assemblyFormat = [{
+    $symbol `input` $input `axis` $axis `from` $lower (`to` $upper^)? attr-dict
+  }];
+}
+
+def OffsetOp : Plan_Op<"offset", [HasParent<"ModelOp">]> {
+  let summary = "Names the largest of `ends`, as a place in an arena";
+  let arguments = (ins StrAttr:$symbol, ExtentsAttr:$ends);
+  let assemblyFormat = "$symbol `after` custom<Extents>($ends) attr-dict";
+}
+
+def BufferOp : Plan_Op<"buffer"> {
+  let summary = "Memory for the elements of `shape`";
+  let description = [{
+    Inputs, outputs and state have the user's `name` and a `position` among
+    their kind. A constant has a `value`, or its `name` is a key of the side
+    file. A prepared buffer is written once, from constants. `offset` is the
+    byte where packing put a temporary in its arena; one whose size is late has
+    none, and is allocated here.
+  }];
+  let arguments = (ins Role:$role, ExtentsAttr:$shape,
+                       OptionalAttr<StrAttr>:$name,
+                       OptionalAttr<I64Attr>:$position,
+                       OptionalAttr<ElementsAttr>:$value,
+                       OptionalAttr<ExtentAttr>:$offset);
+  let results = (outs Plan_Buffer:$result);
+  let assemblyFormat = [{
+    $role ($name^)? custom<Extents>($shape) (`position` $position^)?
+    (`at` custom<Extent>($offset)^)? attr-dict `:` type($result)
+  }];
+  let builders = [
+    OpBuilder<(ins "BufferType":$type, "Role":$role,
+                   "::llvm::ArrayRef<::croton::Extent>":$shape), [{
+      build($_builder, $_state, type, role, shape, nullptr, nullptr, nullptr,
+            nullptr);
+    }]>
+  ];
+  let extraClassDeclaration = [{
+    Extent getNumElements() { return product(getShape()); }
+    Extent getNumBytes() { return getNumElements() * elementBytesOf(*this); }
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Launches
+//===----------------------------------------------------------------------===//
+
+def KernelOp : Plan_Op<"kernel", [EndsInYield]> {
+  let summary = "Scalar code that a skeleton runs at each point of `extents`";
+  let description = [{
+    runtime/common/Kernel.h says what each skeleton does with `leadingRank`. In
+    a reduction the body yields a term (and its position, for argmax), and the
+    tail takes the total. In a scatter the tail yields the target. In each
+    block, all loads come before all stores.
+
+    `fresh` marks a copy into elements that nothing else writes.
+  }];
+  let arguments = (ins Skeleton:$skeleton, StrAttr:$label, ExtentsAttr:$extents,
+                       DefaultValuedAttr<I64Attr, "0">:$leadingRank,
+                       OptionalAttr<ReduceKind>:$reduction, UnitAttr:$onHost,
+                       UnitAttr:$fresh);
+  let regions = (region SizedRegion<1>:$region, MaxSizedRegion<1>:$tail);
+  let assemblyFormat = [{
+    $skeleton $label custom<Extents>($extents) oilist(`leading` $leadingRank
+    | `by` $reduction | `on_host` $onHost | `fresh` $fresh)
+    attr-dict-with-keyword $region (`tail` $tail^)?
+  }];
+  let hasVerifier = 1;
+}
+
+defvar ThreeOperands = (ins Plan_Buffer:$a, Plan_Buffer:$b, Plan_Buffer:$c,
+                            ExtentsAttr:$indices);
+defvar ThreeOperandsFormat = "$a `,` $b `,` $c `at` custom<Extents>($indices) ";
+
+def GemmOp : Plan_Op<"gemm", [AllTypesMatch<["a", "b", "c"]>]> {
+  let summary = "c = a·b, or c += a·b, by a library";
+  let description = [{
+    `extents` and the coordinates are batch, row, column and depth.
+  }];
+  let arguments = !con(ThreeOperands,
+                       (ins ExtentsAttr:$extents, UnitAttr:$accumulate));
+  let assemblyFormat = !strconcat(
+      "custom<Extents>($extents) ", ThreeOperandsFormat,
+      "(`accumulate` $accumulate^)? attr-dict `:` type($c)");
+}
+
+def ConvolutionOp : Plan_Op<"convolution", [AllTypesMatch<["a", "b", "c"]>]> {
+  let summary = "A convolution or one of its gradients, by a library";
+  let description = [{
+    a, b and c are the input, the filter and the output, and `kind` says which
+    is written. Each index is over the axes of its own tensor, which start with
+    the group: `[group, batch, channel, space...]` for the images.
+  }];
+  let arguments = !con((ins ConvolutionKind:$kind), ThreeOperands,
+      (ins ExtentsAttr:$inputShape, ExtentsAttr:$filterShape,
+           ExtentsAttr:$outputShape, DenseI64ArrayAttr:$strides,
+           DenseI64ArrayAttr:$dilations, ExtentsAttr:$pads));
+  let assemblyFormat = !strconcat(
+      "$kind ", ThreeOperandsFormat, "attr-dict `:` type($c)");
+}
+
+def TransferOp : Plan_Op<"transfer"> {
+  let summary = "Copies `count` adjacent elements from one memory to the other";
+  let arguments = (ins Plan_Buffer:$from, Plan_Buffer:$to, ExtentsAttr:$indices,
+                       ExtentAttr:$count);
+  let assemblyFormat = [{
+    custom<Extent>($count) `,` $from `,` $to `at` custom<Extents>($indices)
+    attr-dict `:` type($from) `,` type($to)
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Control
+//===----------------------------------------------------------------------===//
+
+def LoopOp : Plan_Op<"loop", [NoRegionArguments, EndsInYield]> {
+  let summary = "Runs its body for each `counter` below `steps`";
+  let description = [{
+    `taken` names the number of steps run, for a body that ends in `exit_if`.
+    With `rows` the loop is persistent: each team runs all steps on its own
+    `team.rows` rows from `team.first`.
+  }];
+  let arguments = (ins StrAttr:$counter, ExtentAttr:$steps,
+                       OptionalAttr<StrAttr>:$taken,
+                       OptionalAttr<ExtentAttr>:$rows);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $counter `below` custom<Extent>($steps) (`taken` $taken^)?
+    (`persistent` custom<Extent>($rows)^)? attr-dict-with-keyword $region
+  }];
+}
+
+defvar OneElement = (ins Plan_Buffer:$buffer, ExtentAttr:$index);
+defvar OneElementFormat =
+    "$buffer `[` custom<Extent>($index) `]` attr-dict `:` type($buffer)";
+
+def ExitIfOp : Plan_Op<"exit_if", [HasParent<"LoopOp">]> {
+  let summary = "Ends the loop if an element is true";
+  let arguments = OneElement;
+  let assemblyFormat = OneElementFormat;
+}
+
+def ReadOp : Plan_Op<"read"> {
+  let summary = "Waits for an element and names it as a late size";
+  let arguments = !con((ins StrAttr:$symbol), OneElement);
+  let assemblyFormat = !strconcat("$symbol `=` ", OneElementFormat);
+}
+
+def RequireOp : Plan_Op<"require"> {
+  let summary = "Ends the call with an error unless all of `nonNegative` are";
+  let arguments = (ins ExtentsAttr:$nonNegative, StrAttr:$message,
+                       ExtentsAttr:$values);
+  let assemblyFormat = [{
+    custom<Extents>($nonNegative) `else` $message custom<Extents>($values)
+    attr-dict
+  }];
+}
+
+def IfOp : Plan_Op<"if", [NoRegionArguments, EndsInYield,
+                          RecursiveMemoryEffects]> {
+  let summary = "Branches on whether all of `nonNegative` are at least 0";
+  let description = [{ It holds launches, or in a kernel gives a scalar. }];
+  let arguments = (ins ExtentsAttr:$nonNegative);
+  let results = (outs Optional<Plan_Scalar>:$result);
+  let regions = (region SizedRegion<1>:$thenRegion, SizedRegion<1>:$elseRegion);
+  let assemblyFormat = [{
+    custom<Extents>($nonNegative) (`->` type($result)^)? attr-dict-with-keyword
+    $thenRegion `else` $elseRegion
+  }];
+}
+
+def YieldOp : Plan_Op<"yield", [Pure, Terminator]> {
+  let summary = "Ends a region";
+  let arguments = (ins Variadic<Plan_Scalar>:$values);
+  let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+//===----------------------------------------------------------------------===//
+// Scalar code
+//===----------------------------------------------------------------------===//
+
+class HoldsElement<string value> : TypesMatchWith<
+    "the buffer holds this type", "buffer", value,
+    "::llvm::cast<BufferType>($_self).getElementType()">;
+
+def LoadOp : Plan_Op<"load", [MemoryEffects<[MemRead]>,
+                              HoldsElement<"result">]> {
+  let summary = "Reads one element";
+  let arguments = OneElement;
+  let results = (outs Plan_Scalar:$result);
+  let assemblyFormat = OneElementFormat;
+}
+
+def StoreOp : Plan_Op<"store", [HoldsElement<"value">]> {
+  let summary = "Writes one element";
+  let arguments = !con((ins Plan_Scalar:$value), OneElement);
+  let assemblyFormat = !strconcat("$value `,` ", OneElementFormat);
+}
+
+def LiteralOp : Plan_Op<"literal", [Pure, AllTypesMatch<["value", "result"]>]> {
+  let summary = "A constant";
+  let arguments = (ins TypedAttrInterface:$value);
+  let results = (outs Plan_Scalar:$result);
+  let assemblyFormat = "attr-dict $value";
+}
+
+def IndexOp : Plan_Op<"index", [Pure]> {
+  let summary = "The value of an extent";
+  let arguments = (ins ExtentAttr:$value);
+  let results = (outs I64:$result);
+  let assemblyFormat = "custom<Extent>($value) attr-dict";
+}
+
+def ScalarOp : Plan_Op<"scalar", [Pure]> {
+  let summary = "A scalar function";
+  let arguments = (ins ScalarFunction:$function, Variadic<Plan_Scalar>:$inputs);
+  let results = (outs Plan_Scalar:$result);
+  let assemblyFormat =
+      "$function $inputs attr-dict `:` functional-type($inputs, $result)";
+  let hasVerifier = 1;
+}
+
+def BindOp : Plan_Op<"bind"> {
+  let summary = "Names an integer, clamped to [0, size), for use in extents";
+  let arguments = (ins StrAttr:$symbol, AnyInteger:$input, ExtentAttr:$size);
+  let assemblyFormat = [{
+    $symbol `=` $input `below` custom<Extent>($size) attr-dict `:` type($input)
+  }];
+}
+
+def FoldOp : Plan_Op<"fold", [NoRegionArguments, EndsInYield,
+                              RecursiveMemoryEffects]> {
+  let summary = "Reduces what its body yields for each `counter` below `steps`";
+  let arguments = (ins ReduceKind:$reduction, StrAttr:$counter,
+                       ExtentAttr:$steps);
+  let results = (outs Plan_Scalar:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $reduction $counter `below` custom<Extent>($steps) `->` type($result)
+    attr-dict-with-keyword $region
+  }];
+}
+
+def AssertOp : Plan_Op<"assert"> {
+  let summary = "Raises a fault unless `condition` holds";
+  let description = [{
+    In the message, `{K}` stands for `values[K]`, and the next number after
+    those for `culprit`.
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message, ExtentsAttr:$values,
+                       Optional<Plan_Scalar>:$culprit);
+  let assemblyFormat = [{
+    $condition `else` $message custom<Extents>($values)
+    (`,` $culprit^ `:` type($culprit))? attr-dict
+  }];
+}
+
+#endif

@@ -1,0 +1,293 @@
+#include "Emit/Functors.h"
+
+#include "Common/Locations.h"
+#include "Plan/Cost.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace croton;
+using namespace croton::emit;
+using namespace croton::plan;
+using llvm::formatv;
+
+namespace {
+
+/// The terms of an index that are the same at every point of the kernel.
+Extent invariantPart(Extent index) {
+  Extent part = 0;
+  for (const Term &term : index.getTerms())
+    if (llvm::none_of(Extent::of(term).getSymbols(), isKernelSymbol))
+      part += Extent::of(term);
+  return part;
+}
+
+class FunctorWriter {
+public:
+  FunctorWriter(KernelOp kernel, SizeRanges ranges, Messages &messages,
+                bool guardsState);
+
+  /// The members of the struct.
+  Code write();
+  /// The values of its data members, in order.
+  std::string arguments(function_ref<std::string(Value)> nameOf);
+
+private:
+  /// A member that points into a buffer. The launch adds the invariant part of
+  /// the index, so that kernels that differ only in that have the same text.
+  struct Pointer {
+    int64_t shift;
+    bool isWritten = false;
+    std::string name = {};
+  };
+
+  bool fitsInt32();
+  std::string expression(Extent extent);
+  std::string element(Value buffer, Extent index);
+  std::string define(Value value, StringRef initial, bool isConst = true);
+  std::string nameOf(Value value) { return values.lookup(value); }
+  void writeOp(Operation *op);
+  /// Returns what the block yields.
+  SmallVector<std::string> writeBlock(Region &region);
+  void writeMethods();
+
+  KernelOp kernel;
+  SizeRanges ranges;
+  Messages &messages;
+  bool guardsState, usesFault = false;
+  llvm::MapVector<std::pair<Value, Extent>, Pointer> pointers;
+  SetVector<StringRef> sizes;
+  DenseMap<Value, std::string> values;
+  Code methods;
+};
+
+FunctorWriter::FunctorWriter(KernelOp kernel, SizeRanges ranges,
+                             Messages &messages, bool guardsState)
+    : kernel(kernel), ranges(std::move(ranges)), messages(messages),
+      guardsState(guardsState) {
+  for (const Access &access : getAccesses(kernel)) {
+    Extent index = access.getIndex();
+    pointers
+        .insert(
+            {{access.getBuffer(), invariantPart(index)}, {index.getOffset()}})
+        .first->second.isWritten |= access.isWrite();
+  }
+  int counts[2] = {0, 0};
+  for (Pointer &pointer : llvm::make_second_range(pointers))
+    pointer.name = (pointer.isWritten ? "out" : "in") +
+                   std::to_string(counts[pointer.isWritten]++);
+}
+
+bool FunctorWriter::fitsInt32() {
+  // Half the range leaves room for sums on the way to an index.
+  auto isSmall = [&](Extent extent) {
+    return ranges.proveAtMost(extent, INT32_MAX / 2);
+  };
+  bool fits = isSmall(product(kernel.getExtents()));
+  for (const auto &pointer : pointers)
+    fits = fits && isSmall(declarationOf(pointer.first.first).getNumElements());
+  kernel.walk([&](IndexOp op) {
+    fits = fits && isSmall(op.getValue()) && isSmall(-op.getValue());
+  });
+  return fits;
+}
+
+std::string FunctorWriter::expression(Extent extent) {
+  for (StringRef symbol : extent.getSymbols())
+    if (!isKernelSymbol(symbol))
+      sizes.insert(symbol);
+  return expressionOf(extent, &ranges);
+}
+
+std::string FunctorWriter::element(Value buffer, Extent index) {
+  Extent invariant = invariantPart(index);
+  const Pointer &pointer = pointers.find({buffer, invariant})->second;
+  return pointer.name + "[" + expression(index - invariant - pointer.shift) +
+         "]";
+}
+
+std::string FunctorWriter::define(Value value, StringRef initial,
+                                  bool isConst) {
+  std::string name = "v" + std::to_string(values.size());
+  methods.line(formatv("{0}{1} {2} = {3};", isConst ? "const " : "",
+                       infoOf(value.getType()).cppName, name, initial));
+  return values[value] = name;
+}
+
+void FunctorWriter::writeOp(Operation *op) {
+  TypeSwitch<Operation *>(op)
+      .Case([&](LoadOp op) {
+        define(op, element(op.getBuffer(), op.getIndex()));
+      })
+      .Case([&](LiteralOp op) { define(op, literalOf(op.getValue())); })
+      .Case([&](IndexOp op) { define(op, expression(op.getValue())); })
+      .Case([&](ScalarOp op) {
+        std::string function = stringifyEnum(op.getFunction()).str();
+        if (op.getFunction() == ScalarFunction::Cast)
+          function += formatv("<{0}>", infoOf(op.getType()).cppName);
+        std::string inputs =
+            commaSeparated(op.getInputs(), [&](Value v) { return nameOf(v); });
+        define(op, "scalar::" + function + "(" + inputs + ")");
+      })
+      .Case([&](StoreOp op) {
+        bool isGuarded = guardsState &&
+                         declarationOf(op.getBuffer()).getRole() == Role::State;
+        usesFault |= isGuarded;
+        methods.line((isGuarded ? "if (mayWriteState(fault)) " : "") +
+                     element(op.getBuffer(), op.getIndex()) + " = " +
+                     nameOf(op.getValue()) + ";");
+      })
+      .Case([&](BindOp op) {
+        methods.line(formatv("const Counter {0} = clampIndex({1}, {2});",
+                             identifierOf(op.getSymbol()),
+                             nameOf(op.getInput()), expression(op.getSize())));
+      })
+      .Case([&](IfOp op) {
+        for (Extent fact : op.getNonNegative())
+          expression(fact);
+        std::string result = define(op.getResult(), "{}", /*isConst=*/false);
+        methods.open("if (" + conditionOf(op.getNonNegative(), &ranges) + ")");
+        methods.line(result + " = " + writeBlock(op.getThenRegion())[0] + ";");
+        methods.reopen("else");
+        methods.line(result + " = " + writeBlock(op.getElseRegion())[0] + ";");
+        methods.close();
+      })
+      .Case([&](FoldOp op) {
+        std::string reducer = reducerOf(op.getReduction(), op.getType());
+        std::string total = define(op, reducer + "::identity()", false);
+        methods.open(formatv("for (Counter {0} = 0; {0} < {1}; ++{0})",
+                             identifierOf(op.getCounter()),
+                             expression(op.getSteps())));
+        methods.line(formatv("{0} = {1}::combine({0}, {2});", total, reducer,
+                             writeBlock(op.getRegion())[0]));
+        methods.close();
+      })
+      .Case([&](AssertOp op) {
+        usesFault = true;
+        std::string call =
+            "fault, " + std::to_string(messages.add(op.getMessage()));
+        for (Extent value : op.getValues())
+          call += ", " + expression(value);
+        if (op.getCulprit())
+          call += ", " + nameOf(op.getCulprit());
+        methods.line(formatv("if (!{0}) croton::rt::raise({1});",
+                             nameOf(op.getCondition()), call));
+      });
+}
+
+SmallVector<std::string> FunctorWriter::writeBlock(Region &region) {
+  for (Operation &op : region.front().without_terminator())
+    writeOp(&op);
+  return llvm::map_to_vector(region.front().back().getOperands(),
+                             [&](Value value) { return nameOf(value); });
+}
+
+void FunctorWriter::writeMethods() {
+  std::string choice;
+  for (auto [axis, extent] : llvm::enumerate(kernel.getExtents().drop_back()))
+    choice += formatv("axis == {0} ? {1} : ", axis, expression(extent));
+  methods.line(
+      formatv("CROTON_INLINE Counter extent(int{0}) const {{ return {1}; }",
+              choice.empty() ? "" : " axis",
+              choice + expression(kernel.getExtents().back())));
+
+  auto open = [&](StringRef head, StringRef more = "") {
+    methods.open("CROTON_INLINE " + head +
+                 "([[maybe_unused]] const Counter *i" + more + ") const");
+  };
+  if (kernel.getReduction()) {
+    open("Reducer::Value load");
+    SmallVector<std::string> term = writeBlock(kernel.getRegion());
+    bool hasPosition = term.size() > 1;
+    methods.line(hasPosition ? "return {" + llvm::join(term, ", ") + "};"
+                             : "return " + term[0] + ";");
+    methods.close();
+    open("void store", ", Reducer::Value total");
+    define(kernel.getTail().getArgument(0),
+           hasPosition ? "total.position" : "total");
+    writeBlock(kernel.getTail());
+    return methods.close();
+  }
+  open("void operator()");
+  writeBlock(kernel.getRegion());
+  methods.close();
+  if (kernel.getSkeleton() == Skeleton::Scatter) {
+    open("Index target");
+    methods.line("return " + writeBlock(kernel.getTail())[0] + ";");
+    methods.close();
+  }
+}
+
+Code FunctorWriter::write() {
+  writeMethods();
+  Code code;
+  code.line(
+      formatv("using Counter = {0};", fitsInt32() ? "SmallIndex" : "Index"));
+  if (std::optional<ReduceKind> kind = kernel.getReduction())
+    code.line(
+        "using Reducer = " +
+        reducerOf(*kind, kernel.getBody()->back().getOperand(0).getType()) +
+        ";");
+  code.line(
+      formatv("static constexpr int rank = {0};", kernel.getExtents().size()));
+  if (!kernel.getTail().empty())
+    code.line(formatv("static constexpr int leadingRank = {0};",
+                      kernel.getLeadingRank()));
+  code.line("static constexpr Index fixedExtents[rank] = {" +
+            commaSeparated(kernel.getExtents(),
+                           [](Extent extent) {
+                             return llvm::itostr(
+                                 extent.getConstant().value_or(-1));
+                           }) +
+            "};");
+  code.line(formatv("static constexpr int cost = {0};",
+                    std::min<int64_t>(costOfPoint(kernel), INT32_MAX)));
+  for (const auto &[key, pointer] : pointers)
+    code.line(formatv("{0}{1} *{2};", pointer.isWritten ? "" : "const ",
+                      infoOf(key.first).cppName, pointer.name));
+  for (StringRef size : sizes)
+    code.line("Index " + identifierOf(size) + ";");
+  if (usesFault)
+    code.line("Fault *fault;");
+  code.append(methods);
+  return code;
+}
+
+std::string FunctorWriter::arguments(function_ref<std::string(Value)> nameOf) {
+  SmallVector<std::string> parts;
+  for (const auto &[key, pointer] : pointers)
+    parts.push_back(advance(nameOf(key.first), key.second + pointer.shift));
+  llvm::append_range(parts, llvm::map_range(sizes, identifierOf));
+  if (usesFault)
+    parts.push_back("fault");
+  return llvm::join(parts, ", ");
+}
+
+} // namespace
+
+Functors::Functors(ModelOp model, Messages &messages)
+    : ranges(model), messages(messages),
+      guardsState(model.walk([](AssertOp) { return WalkResult::interrupt(); })
+                      .wasInterrupted()) {}
+
+std::string Functors::add(KernelOp kernel,
+                          function_ref<std::string(Value)> nameOf) {
+  FunctorWriter writer(kernel, ranges.within(kernel, kernel.getExtents()),
+                       messages, guardsState);
+  Code members = writer.write();
+  auto [entry, isNew] =
+      names.try_emplace(members.str(), "Kernel" + std::to_string(names.size()));
+  if (isNew) {
+    std::string line = sourceLineOf(kernel.getLoc());
+    definitions.line("// " + commentText(kernel.getLabel().str() +
+                                         (line.empty() ? "" : " at " + line)));
+    definitions.open("struct " + entry->second);
+    definitions.append(members);
+    definitions.close(";");
+    definitions.line({});
+  }
+  return entry->second + "{" + writer.arguments(nameOf) + "}";
+}

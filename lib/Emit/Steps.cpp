@@ -1,0 +1,384 @@
+#include "Emit/Steps.h"
+
+#include "Common/Locations.h"
+#include "Plan/Cost.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace croton;
+using namespace croton::emit;
+using namespace croton::plan;
+using llvm::formatv;
+
+void emit::declareSizes(Code &code, ModelOp model, bool offsets) {
+  for (auto [k, size] : llvm::enumerate(model.getOps<SizeOp>()))
+    code.line(formatv("[[maybe_unused]] const Index {0} = sizes[{1}];",
+                      identifierOf(SizeOp(size).getSymbol()), k));
+  if (!offsets)
+    return;
+  for (OffsetOp offset : model.getOps<OffsetOp>())
+    code.line(formatv("[[maybe_unused]] const Index {0} = largest({{{1}});",
+                      identifierOf(offset.getSymbol()),
+                      expressionsOf(offset.getEnds())));
+}
+
+bool emit::isLate(ModelOp model, Extent extent) {
+  return !llvm::all_of(extent.getSymbols(), [&](StringRef symbol) {
+    return llvm::any_of(model.getOps<SizeOp>(), [&](SizeOp size) {
+      return size.getSymbol() == symbol;
+    });
+  });
+}
+
+namespace {
+
+const char *boolText(bool value) { return value ? "true" : "false"; }
+
+bool hasInvariantB(GemmOp gemm, LoopOp loop) {
+  Shape shape{gemm.getIndices()[1], product(gemm.getExtents())};
+  auto varies = [&](StringRef symbol) {
+    return llvm::any_of(shape, [&](Extent e) { return e.uses(symbol); });
+  };
+  return !varies(loop.getCounter()) &&
+         llvm::none_of(
+             *loop.getBody(),
+             [&](Operation &op) { return varies(getLateSymbol(&op)); }) &&
+         llvm::none_of(gemm.getB().getUses(), [&](OpOperand &use) {
+           return loop->isAncestor(use.getOwner()) && Access(use).isWrite();
+         });
+}
+
+class StepWriter {
+public:
+  StepWriter(ModelOp model, const Weights &weights, Steps &steps)
+      : model(model), weights(weights), steps(steps),
+        functors(model, steps.messages) {}
+  void run();
+
+private:
+  Code writeFunction(bool once);
+  std::string pointerType(Value buffer);
+  bool isLateBuffer(BufferOp buffer);
+  void declare(BufferOp buffer);
+  std::string nameOf(Value buffer);
+  std::string pointerTo(const Access &access);
+  void call(Operation *op, StringRef method, const Twine &arguments);
+
+  void write(Block &block);
+  void write(Operation *op);
+  void writeKernel(KernelOp kernel);
+  void writeGemm(GemmOp gemm);
+  void writeConvolution(ConvolutionOp convolution);
+  void writeLoop(LoopOp loop);
+  void writeFor(LoopOp loop);
+  void writePersistent(LoopOp loop);
+
+  ModelOp model;
+  const Weights &weights;
+  Steps &steps;
+  Functors functors;
+  Code loopStructs;
+  Code *code = nullptr;
+  DenseMap<Value, size_t> numbers;
+  bool inTeam = false;
+  int lateBuffers = 0, persistentLoops = 0;
+};
+
+std::string StepWriter::nameOf(Value buffer) {
+  return "b" + std::to_string(
+                   numbers.try_emplace(buffer, numbers.size()).first->second);
+}
+
+std::string StepWriter::pointerType(Value buffer) {
+  return std::string(infoOf(buffer).cppName) + " *";
+}
+
+std::string StepWriter::pointerTo(const Access &access) {
+  return advance(
+      nameOf(access.getBuffer()),
+      atPoint(access.getIndex(), Shape(access.getExtents().size(), 0)));
+}
+
+bool StepWriter::isLateBuffer(BufferOp buffer) {
+  if (buffer.getRole() == Role::Temporary)
+    return !buffer.getOffset();
+  return buffer.getRole() == Role::Output &&
+         llvm::any_of(buffer.getShape(),
+                      [&](Extent size) { return isLate(model, size); });
+}
+
+void StepWriter::declare(BufferOp buffer) {
+  int64_t position = buffer.getPosition().value_or(0);
+  bool onHost = bufferTypeOf(buffer).getOnHost();
+  std::string memory;
+  switch (buffer.getRole()) {
+  case Role::Input:
+    memory = formatv("frame.inputs[{0}]", position);
+    break;
+  case Role::State:
+    memory = formatv("frame.state[{0}]", position);
+    break;
+  case Role::Output:
+    memory = isLateBuffer(buffer)
+                 ? formatv("device.lateOutput({0}, {{{1}})", position,
+                           expressionsOf(buffer.getShape()))
+                       .str()
+                 : formatv("frame.outputs[{0}]", position).str();
+    break;
+  case Role::Constant:
+  case Role::Prepared:
+    memory = advance("frame.constants", weights.offsets.lookup(buffer));
+    break;
+  case Role::Temporary:
+    memory = isLateBuffer(buffer)
+                 ? formatv("device.grow({0}, {1}, {2})", lateBuffers++,
+                           expressionOf(buffer.getNumBytes()), boolText(onHost))
+                       .str()
+                 : advance(onHost ? "frame.hostArena" : "frame.arena",
+                           *buffer.getOffset());
+    break;
+  }
+  steps.isReplayable &= !isLateBuffer(buffer);
+  std::string name =
+      buffer.getName() ? commentText(*buffer.getName()) + ": " : "";
+  code->line(formatv("auto *const {0} = elements<{1}>({2}); // {3}{4}",
+                     nameOf(buffer), infoOf(buffer).cppName, memory, name,
+                     toString(buffer.getShape())));
+}
+
+void StepWriter::call(Operation *op, StringRef method, const Twine &arguments) {
+  bool onHost = !isa<TransferOp>(op) &&
+                llvm::any_of(getAccesses(op), [](const Access &access) {
+                  return bufferTypeOf(access.getBuffer()).getOnHost();
+                });
+  code->line(formatv("{0}.{1}({2}, {3});",
+                     inTeam   ? "team"
+                     : onHost ? "device.host()"
+                              : "device",
+                     method, steps.ops.size(), arguments.str()));
+  steps.ops.insert(op);
+  if (inTeam)
+    code->line("team.barrier();");
+}
+
+void StepWriter::writeKernel(KernelOp kernel) {
+  constexpr const char *methods[] = {"map", "check", "reduceRows",
+                                     "reduceColumns", "scatter"};
+  call(kernel, methods[static_cast<int>(kernel.getSkeleton())],
+       functors.add(kernel, [&](Value buffer) { return nameOf(buffer); }));
+}
+
+void StepWriter::writeGemm(GemmOp gemm) {
+  ArrayRef<Extent> extents = gemm.getExtents();
+  std::string text = expressionsOf(extents);
+  for (auto [access, axes] : llvm::zip(getAccesses(gemm), gemmAxes)) {
+    Shape strides = Layout::of(access.getIndex(), extents.size())->strides;
+    text += formatv(
+        ", {{{0}, {1}}", pointerTo(access),
+        expressionsOf({strides[0], strides[axes[0]], strides[axes[1]]}));
+  }
+  auto loop = dyn_cast<LoopOp>(gemm->getParentOp());
+  bool reusesB = loop && hasInvariantB(gemm, loop);
+  call(gemm, "gemm",
+       formatv("Gemm<{0}>{{{1}, {2}, {3}, {4}}", infoOf(gemm.getC()).cppName,
+               text, boolText(gemm.getAccumulate()), boolText(reusesB),
+               reusesB ? identifierOf(loop.getCounter()) + " > 0" : "false"));
+}
+
+void StepWriter::writeConvolution(ConvolutionOp op) {
+  constexpr const char *kinds[] = {"Forward", "InputGradient",
+                                   "FilterGradient"};
+  ArrayRef<Extent> input = op.getInputShape(), output = op.getOutputShape();
+  Extent groups = input[0];
+  auto list = [](auto numbers) {
+    return "{" + expressionsOf(Shape(numbers.begin(), numbers.end())) + "}";
+  };
+  std::string text = formatv(
+      "ConvolutionKind::{0}, {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}",
+      kinds[static_cast<int>(op.getKind())], op.getStrides().size(),
+      expressionsOf({input[1], groups, groups * input[2], groups * output[2]}),
+      list(input.drop_front(3)), list(op.getFilterShape().drop_front(3)),
+      list(output.drop_front(3)), list(op.getStrides()),
+      list(op.getDilations()), list(op.getPads()));
+  for (const Access &access : getAccesses(op)) {
+    Shape strides = Layout::of(access.getIndex(), input.size())->strides;
+    text +=
+        formatv(", {{{0}, {1}, {2}}", pointerTo(access),
+                list(ArrayRef(strides).drop_front()), expressionOf(strides[0]));
+  }
+  call(op, "convolve",
+       formatv("Convolution<{0}>{{{1}}", infoOf(op.getC()).cppName, text));
+}
+
+void StepWriter::writeFor(LoopOp loop) {
+  std::string counter = identifierOf(loop.getCounter());
+  code->open(formatv("for (Index {0} = 0; {0} < {1}; ++{0})", counter,
+                     expressionOf(loop.getSteps())));
+  if (loop.getTaken())
+    code->line("++" + identifierOf(*loop.getTaken()) + ";");
+  write(*loop.getBody());
+  code->close();
+}
+
+void StepWriter::writePersistent(LoopOp loop) {
+  SetVector<Value> buffers;
+  for (const Access &access : getAccesses(loop))
+    buffers.insert(access.getBuffer());
+  llvm::StringSet<> own{teamFirstSymbol, teamRowsSymbol};
+  loop.walk([&](LoopOp inner) { own.insert(inner.getCounter()); });
+  SetVector<StringRef> sizes;
+  auto addSizes = [&](Extent extent) {
+    for (StringRef symbol : extent.getSymbols())
+      if (!isKernelSymbol(symbol) && !own.contains(symbol))
+        sizes.insert(symbol);
+  };
+  forEachExtent(loop, addSizes);
+
+  std::string name = "Loop" + std::to_string(persistentLoops++), arguments;
+  {
+    llvm::SaveAndRestore destination(code, &loopStructs);
+    llvm::SaveAndRestore caller(inTeam, true);
+    code->line("// scan at " + commentText(sourceLineOf(loop.getLoc())));
+    code->open("struct " + name);
+    code->line(
+        formatv("static constexpr Index cost = {0};", estimateStep(loop)));
+    for (Value buffer : buffers) {
+      code->line(pointerType(buffer) + nameOf(buffer) + ";");
+      arguments += nameOf(buffer) + ", ";
+    }
+    for (StringRef size : sizes) {
+      code->line("Index " + identifierOf(size) + ";");
+      arguments += identifierOf(size) + ", ";
+    }
+    code->line("Fault *fault;");
+    code->line("template <class Team>");
+    code->open("CROTON_DEVICE void operator()(Team &team, Index first, Index "
+               "end) const");
+    code->line("[[maybe_unused]] const Index rows = end - first;");
+    writeFor(loop);
+    code->close();
+    code->close(";");
+    code->line({});
+  }
+  code->line(formatv("device.persistent({0}, {1}, {2}{{{3}fault});",
+                     llvm::find(steps.ops, loop) - steps.ops.begin(),
+                     expressionOf(*loop.getRows()), name, arguments));
+}
+
+void StepWriter::writeLoop(LoopOp loop) {
+  if (inTeam)
+    return writeFor(loop);
+  size_t row = steps.ops.size();
+  steps.ops.insert(loop);
+  if (loop.getRows()) {
+    // A team cannot allocate, so the loop's late buffers come before it.
+    loop.walk([&](BufferOp buffer) {
+      if (isLateBuffer(buffer))
+        declare(buffer);
+    });
+    return writePersistent(loop);
+  }
+  if (loop.getTaken())
+    code->line("Index " + identifierOf(*loop.getTaken()) + " = 0;");
+  code->line(formatv("device.enter({0});", row));
+  writeFor(loop);
+  code->line(formatv("device.leave({0});", row));
+}
+
+void StepWriter::write(Operation *op) {
+  auto read = [&] {
+    steps.isReplayable = false;
+    return "device.read(" + pointerTo(getAccesses(op)[0]) + ")";
+  };
+  TypeSwitch<Operation *>(op)
+      .Case([&](KernelOp op) { writeKernel(op); })
+      .Case([&](GemmOp op) { writeGemm(op); })
+      .Case([&](ConvolutionOp op) { writeConvolution(op); })
+      .Case([&](LoopOp op) { writeLoop(op); })
+      .Case([&](BufferOp op) {
+        if (isLateBuffer(op) && !inTeam)
+          declare(op);
+      })
+      .Case([&](TransferOp op) {
+        SmallVector<Access> ends = getAccesses(op);
+        call(op, "transfer",
+             formatv("{0}, {1}, {2}, Direction::{3}", pointerTo(ends[1]),
+                     pointerTo(ends[0]),
+                     expressionOf(op.getCount() * elementBytesOf(op.getTo())),
+                     bufferTypeOf(op.getTo()).getOnHost() ? "ToHost"
+                                                          : "ToDevice"));
+      })
+      .Case([&](ExitIfOp) { code->line("if (" + read() + ") break;"); })
+      .Case([&](ReadOp op) {
+        code->line(formatv("[[maybe_unused]] const Index {0} = {1};",
+                           identifierOf(op.getSymbol()), read()));
+      })
+      .Case([&](RequireOp op) {
+        code->line(formatv("if (!({0})) device.fail({1}{2}{3});",
+                           conditionOf(op.getNonNegative()),
+                           steps.messages.add(op.getMessage()),
+                           op.getValues().empty() ? "" : ", ",
+                           expressionsOf(op.getValues())));
+      })
+      .Case([&](IfOp op) {
+        code->open("if (" + conditionOf(op.getNonNegative()) + ")");
+        write(op.getThenRegion().front());
+        code->reopen("else");
+        write(op.getElseRegion().front());
+        code->close();
+      });
+}
+
+void StepWriter::write(Block &block) {
+  for (Operation &op : block)
+    write(&op);
+}
+
+Code StepWriter::writeFunction(bool once) {
+  Code function;
+  code = &function;
+  code->open(formatv("void {0}(Backend &backend, const Frame &frame)",
+                     once ? "prepare" : "step"));
+  code->line(
+      "[[maybe_unused]] Device &device = static_cast<Device &>(backend);");
+  if (!once) {
+    code->line("[[maybe_unused]] Fault *const fault = frame.fault;");
+    code->line("[[maybe_unused]] const Index *const sizes = frame.sizes;");
+    declareSizes(*code, model, /*offsets=*/true);
+  }
+  model.walk([&](BufferOp buffer) {
+    bool isUsed = llvm::any_of(buffer->getUses(), [&](OpOperand &use) {
+      return Access(use).getStatement()->hasAttr(onceAttrName) == once;
+    });
+    if (isUsed && !isLateBuffer(buffer))
+      declare(buffer);
+  });
+  code->line({});
+  for (Operation &op : *model.getBody())
+    if (op.hasAttr(onceAttrName) == once)
+      write(&op);
+  code->close();
+  code->line({});
+  return function;
+}
+
+void StepWriter::run() {
+  steps.hasPrepare = llvm::any_of(
+      *model.getBody(), [](Operation &op) { return op.hasAttr(onceAttrName); });
+  Code step = writeFunction(/*once=*/false);
+  if (steps.hasPrepare)
+    step.append(writeFunction(/*once=*/true));
+  steps.code.append(functors.getDefinitions());
+  steps.code.append(loopStructs);
+  steps.code.append(step);
+}
+
+} // namespace
+
+void emit::writeSteps(ModelOp model, const Weights &weights, Steps &steps) {
+  StepWriter(model, weights, steps).run();
+}

@@ -1,0 +1,188 @@
+#include "Emit/Tables.h"
+
+#include "Common/Locations.h"
+#include "Plan/Cost.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace croton;
+using namespace croton::emit;
+using namespace croton::plan;
+using llvm::formatv;
+
+SmallVector<BufferOp> emit::getBoundary(ModelOp model, Role role) {
+  SmallVector<BufferOp> buffers;
+  for (BufferOp buffer : model.getOps<BufferOp>())
+    if (buffer.getRole() == role)
+      buffers.push_back(buffer);
+  llvm::sort(buffers, [](BufferOp a, BufferOp b) {
+    return a.getPosition() < b.getPosition();
+  });
+  return buffers;
+}
+
+bool emit::isUpdated(BufferOp state) {
+  return llvm::any_of(state->getUses(),
+                      [](OpOperand &use) { return Access(use).isWrite(); });
+}
+
+/// Writes an array with a row for each element, and returns its Table.
+template <class Range, class Print>
+static std::string writeTable(Code &code, StringRef type, StringRef name,
+                              Range &&range, Print &&print) {
+  size_t rows = llvm::range_size(range);
+  if (rows == 0)
+    return "{}";
+  code.open(formatv("{0} const {1}[] =", type, name));
+  for (auto element : range)
+    code.line(print(element) + ",");
+  code.close(";");
+  code.line({});
+  return formatv("{{{0}, {1}}", name, rows);
+}
+
+static std::string tensorSpec(BufferOp buffer) {
+  const rt::ElementInfo &info = infoOf(buffer);
+  return formatv("{{{0}, ElementType::{1}, {2}, {3}, {4}}",
+                 quote(*buffer.getName()), info.enumerator,
+                 buffer.getShape().size(),
+                 quote(info.graphName + toString(buffer.getShape())),
+                 quote(sourceLineOf(buffer.getLoc())));
+}
+
+/// The name and the kind of a row of the profile.
+static std::pair<std::string, StringRef> describe(Operation *op) {
+  using Description = std::pair<std::string, StringRef>;
+  auto sizes = [&](ArrayRef<Extent> shape) {
+    auto loop = op->getParentOfType<LoopOp>();
+    while (loop && !loop.getRows())
+      loop = loop->getParentOfType<LoopOp>();
+    Extent rows = loop ? *loop.getRows() : 0;
+    return " " + toString(llvm::map_to_vector(shape, [&](Extent size) {
+             return size.substitute(teamRowsSymbol, rows);
+           }));
+  };
+  return TypeSwitch<Operation *, Description>(op)
+      .Case([&](KernelOp kernel) -> Description {
+        return {kernel.getLabel().str(),
+                kernel.getReduction() ? "reduce"
+                                      : stringifyEnum(kernel.getSkeleton())};
+      })
+      .Case([&](GemmOp gemm) -> Description {
+        ArrayRef<Extent> extents = gemm.getExtents();
+        return {"gemm" + sizes(extents.drop_front(extents[0] == 1)), "gemm"};
+      })
+      .Case([&](ConvolutionOp convolution) -> Description {
+        constexpr const char *names[] = {"convolution", "input gradient",
+                                         "filter gradient"};
+        Shape filter(convolution.getFilterShape().drop_front());
+        filter[0] *= convolution.getFilterShape()[0];
+        return {names[static_cast<int>(convolution.getKind())] + sizes(filter),
+                "convolution"};
+      })
+      .Case([](TransferOp transfer) -> Description {
+        bool toHost = bufferTypeOf(transfer.getTo()).getOnHost();
+        return {toHost ? "transfer to host" : "transfer to device", "transfer"};
+      })
+      .Default([](Operation *) -> Description { return {"scan", "scan"}; });
+}
+
+static void writeShapes(Code &code, ModelOp model) {
+  code.open("void shapes([[maybe_unused]] const Index *sizes, "
+            "[[maybe_unused]] Index *axes)");
+  declareSizes(code, model, /*offsets=*/false);
+  for (Role role : {Role::Input, Role::Output, Role::State})
+    for (BufferOp buffer : getBoundary(model, role)) {
+      Shape shape(buffer.getShape());
+      for (Extent &size : shape)
+        size = isLate(model, size) ? -1 : size;
+      if (!shape.empty())
+        code.line("axes = put(axes, {" + expressionsOf(shape) + "});");
+    }
+  code.close();
+  code.line({});
+}
+
+static void writeCosts(Code &code, ModelOp model, const Steps &steps) {
+  code.open("void costs([[maybe_unused]] const Index *sizes, "
+            "[[maybe_unused]] OpCost *costs)");
+  declareSizes(code, model, /*offsets=*/false);
+  for (auto [row, op] : llvm::enumerate(steps.ops)) {
+    Cost cost = isLaunch(op) ? costOf(op) : Cost{};
+    for (auto loop = op->getParentOfType<LoopOp>(); loop;
+         loop = loop->getParentOfType<LoopOp>())
+      if (loop.getRows())
+        for (Extent *total : {&cost.flops, &cost.bytes})
+          *total = total->substitute(teamRowsSymbol, *loop.getRows());
+    auto number = [&](Extent total) {
+      return isLate(model, total) ? "0" : expressionOf(total);
+    };
+    code.line(formatv("costs[{0}] = {{double({1}), double({2})};", row,
+                      number(cost.flops), number(cost.bytes)));
+  }
+  code.close();
+  code.line({});
+}
+
+Code emit::writeTables(ModelOp model, const Weights &weights,
+                       const Steps &steps, const EmitOptions &options) {
+  Code code;
+  DenseMap<Operation *, int64_t> rows;
+  for (auto [row, op] : llvm::enumerate(steps.ops))
+    rows[op] = row;
+  std::string tables[] = {
+      writeTable(code, "TensorSpec", "inputs", getBoundary(model, Role::Input),
+                 tensorSpec),
+      writeTable(code, "TensorSpec", "outputs",
+                 getBoundary(model, Role::Output), tensorSpec),
+      writeTable(code, "StateSpec", "state", getBoundary(model, Role::State),
+                 [&](BufferOp buffer) -> std::string {
+                   return formatv("{{{0}, {1}, {2}}", tensorSpec(buffer),
+                                  isUpdated(buffer),
+                                  weights.offsets.lookup_or(buffer, -1));
+                 }),
+      writeTable(code, "SizeSpec", "sizeSpecs", model.getOps<SizeOp>(),
+                 [](SizeOp size) -> std::string {
+                   return formatv("{{{0}, {1}, {2}, {3}, {4}}",
+                                  quote(size.getSymbol()), size.getInput(),
+                                  size.getAxis(), size.getLower(),
+                                  size.getUpper().value_or(Extent::limit));
+                 }),
+      writeTable(code, "OpSpec", "ops", steps.ops,
+                 [&](Operation *op) -> std::string {
+                   auto [name, kind] = describe(op);
+                   Operation *parent = op->getParentOp();
+                   while (parent && !rows.contains(parent))
+                     parent = parent->getParentOp();
+                   return formatv("{{{0}, {1}, {2}, {3}}", quote(name),
+                                  quote(kind),
+                                  quote(sourceLineOf(op->getLoc())),
+                                  rows.lookup_or(parent, -1));
+                 }),
+      writeTable(code, "const char *", "messages", steps.messages.getTexts(),
+                 quote)};
+
+  writeShapes(code, model);
+  code.open("ArenaSizes arenaSizes([[maybe_unused]] const Index *sizes)");
+  declareSizes(code, model, /*offsets=*/true);
+  code.line("return {" + expressionsOf(*model.getArenas()) + "};");
+  code.close();
+  code.line({});
+  writeCosts(code, model, steps);
+
+  code.open("const Program program =");
+  code.line(quote(options.name) + ", Device::create,");
+  code.line(llvm::join(ArrayRef(tables), ", ") + ",");
+  code.line(formatv("/*weightsBytes=*/{0}, /*constantBytes=*/{1}, "
+                    "/*preparedBytes=*/{2},",
+                    weights.bytes.size(), weights.constantBytes,
+                    weights.preparedBytes));
+  code.line(formatv("/*allowTf32=*/{0}, /*replayable=*/{1},", options.allowTf32,
+                    steps.isReplayable));
+  code.line(formatv("shapes, arenaSizes, costs, {0}, step,",
+                    steps.hasPrepare ? "prepare" : "nullptr"));
+  code.close(";");
+  return code;
+}

@@ -1,0 +1,23 @@
+// Lays out the weights file: the constants, then the first values of the state.
+#ifndef CROTON_EMIT_WEIGHTS_H
+#define CROTON_EMIT_WEIGHTS_H
+
+#include "Plan/PlanOps.h"
+#include "common/Array.h"
+
+namespace croton::emit {
+
+struct Weights {
+  std::vector<std::byte> bytes;
+  int64_t constantBytes = 0, preparedBytes = 0;
+  /// In Frame::constants for constant and prepared buffers, and in the file for
+  /// the state that has a first value.
+  llvm::DenseMap<mlir::Value, int64_t> offsets;
+};
+
+mlir::FailureOr<Weights> layOutWeights(plan::ModelOp model,
+                                       const rt::NamedArrays &sideFile);
+
+} // namespace croton::emit
+
+#endif

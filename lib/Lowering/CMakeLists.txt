@@ -1,0 +1,1 @@
+croton_compiler_library(CrotonLowering CrotonGraph CrotonPlan MLIRPass MLIRTransformUtils)

@@ -1,0 +1,61 @@
+include "mlir/Pass/PassBase.td"
+
+class GraphPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
+  let dependentDialects = ["::croton::graph::GraphDialect"];
+}
+
+defvar ForGpu = Option<"forGpu", "gpu", "bool", "false",
+                       "Weigh a launch as a GPU does">;
+
+def InsertChecks : GraphPass<"croton-insert-checks"> {
+  let summary = "Make every way to fail an op of its own";
+  let description = [{
+    Verifies the model, puts a `check_index` before each gather or scatter whose
+    indices may be out of range, and a `require` before each op whose symbolic
+    sizes may not fit. All other ops are then safe wherever those have run, so
+    later passes can move and fuse them freely.
+  }];
+}
+
+def ChooseLibraryCalls : GraphPass<"croton-choose-library-calls"> {
+  let summary = "Turn the GEMMs that no library should run into reductions";
+  let description = [{
+    Libraries take no integers and no host operands. Outer products and products
+    too small to pay for a call are also better fused with their neighbours.
+  }];
+  let options = [
+    ForGpu,
+    Option<"expandSmall", "expand-small", "bool", "true",
+           "Also expand those that a library could run">
+  ];
+}
+
+def Fuse : GraphPass<"croton-fuse"> {
+  let summary = "Group the ops that run as one kernel";
+  let description = [{
+    Maps, views, gathers and pooling are computed where they are used, unless
+    that repeats costly work. Results that are needed in memory share a kernel
+    when they have as many elements and are ready at the same time. A reduction
+    takes in the maps before it and after it. State is written last.
+  }];
+  let options = [ForGpu];
+}
+
+def Schedule : GraphPass<"croton-schedule"> {
+  let summary = "Order ops so that little memory is live";
+  let description = [{
+    A value is computed just before its first use, except that an op that
+    shrinks its operands runs as soon as it can. An op that could overwrite an
+    operand runs after the operand's other readers, and new state comes last.
+  }];
+}
+
+def LowerToPlan : Pass<"croton-lower-to-plan", "::mlir::ModuleOp"> {
+  let summary = "Turn the graph into buffers and launches";
+  let description = [{
+    Each result gets a buffer of its own and views become index arithmetic.
+    Concatenations, stacks, carries, outputs and state are filled by copies,
+    which --croton-coalesce removes where that is safe.
+  }];
+  let dependentDialects = ["::croton::plan::PlanDialect"];
+}

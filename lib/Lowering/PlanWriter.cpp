@@ -1,0 +1,104 @@
+#include "Lowering/PlanWriter.h"
+
+#include "Common/Locations.h"
+#include "Graph/Builder.h"
+#include "Lowering/KernelWriter.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace croton;
+using graph::shapeOf;
+
+/// Leaves room in a fault for a message's own values and its culprit.
+static constexpr size_t maxLoopsShown = 4;
+
+Value PlanWriter::declare(graph::TensorType type, plan::Role role) {
+  auto bufferType = plan::BufferType::get(getContext(), type.getElementType(),
+                                          type.getOnHost());
+  return plan::BufferOp::create(*this, bufferType, role, type.getShape());
+}
+
+Place PlanWriter::allocate(Value value) {
+  Place place = denseIn(declare(graph::typeOf(value)), shapeOf(value));
+  storage.setHome(value, place);
+  return place;
+}
+
+void PlanWriter::copy(Value value, Place place, bool fresh) {
+  KernelWriter kernel(*this, plan::Skeleton::Map,
+                      graph::getSplatValue(value) ? "fill" : "copy",
+                      shapeOf(value), graph::isOnHost(value));
+  kernel.store(kernel.compute(Element::any(value)), place);
+  kernel.finish().setFresh(fresh);
+}
+
+void PlanWriter::copy(Place from, Place to, ArrayRef<Extent> shape,
+                      bool fresh) {
+  KernelWriter kernel(*this, plan::Skeleton::Map, "copy", shape,
+                      plan::bufferTypeOf(to.buffer).getOnHost());
+  kernel.store(kernel.load(from), to);
+  kernel.finish().setFresh(fresh);
+}
+
+Place PlanWriter::snapshot(Value value) {
+  Place place = denseIn(declare(graph::typeOf(value)), shapeOf(value));
+  copy(value, place, /*fresh=*/false);
+  return place;
+}
+
+Place PlanWriter::densify(Value value) {
+  Block *block = value.getParentBlock();
+  InsertionGuard position(*this);
+  llvm::SaveAndRestore inner(ranges);
+  auto *loop = llvm::find_if(
+      loops, [&](const EnclosingLoop &loop) { return loop.source == block; });
+  if (loop != loops.end()) {
+    setInsertionPoint(loop->op);
+    ranges = loop->ranges;
+  }
+  Place place = snapshot(value);
+  if (loop != loops.end() || block == source)
+    storage.setHome(value, place);
+  return place;
+}
+
+std::optional<Place> PlanWriter::locate(const Element &element,
+                                        ArrayRef<Extent> extents) const {
+  SizeRanges inside = ranges;
+  plan::boundCoordinates(inside, extents);
+  return storage.locate(element, inside);
+}
+
+Place PlanWriter::placeOfScalar(Value value) {
+  std::optional<Place> place = locate({value, {}}, {});
+  return place ? *place : snapshot(value);
+}
+
+std::string PlanWriter::describeError(StringRef problem, StringRef details,
+                                      Shape &values) const {
+  std::string line = sourceLineOf(getLoc());
+  std::string text = escapeMessage(line.empty() ? "" : line + ": ") +
+                     "error: " + problem.str();
+  // The steps follow the name of the op, where the details start with one.
+  auto [first, rest] = details.split('\n');
+  bool namesOp = first.starts_with("  in ");
+  StringRef separator = namesOp ? ", " : "\n  in ";
+  if (namesOp)
+    text += "\n" + first.str();
+  for (const EnclosingLoop &loop :
+       llvm::reverse(ArrayRef(loops).take_back(maxLoopsShown))) {
+    std::string where = sourceLineOf(loop.op->getLoc());
+    text += (separator + "step {" + Twine(values.size()) + "} of the scan" +
+             (where.empty() ? "" : " at " + escapeMessage(where)))
+                .str();
+    values.push_back(Extent::symbol(plan::LoopOp(loop.op).getCounter()));
+    separator = ", ";
+  }
+  StringRef remaining = namesOp ? rest : details;
+  return remaining.empty() ? text : text + "\n" + remaining.str();
+}
+
+std::string croton::escapeMessage(const Twine &text) {
+  return (graph::Message() << text).getText().str();
+}

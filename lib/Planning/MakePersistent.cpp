@@ -1,0 +1,172 @@
+#include "Plan/Cost.h"
+#include "Planning/Passes.h"
+#include "Planning/Timeline.h"
+
+namespace croton {
+#define GEN_PASS_DEF_MAKEPERSISTENT
+#include "Planning/Passes.h.inc"
+} // namespace croton
+
+using namespace mlir;
+using namespace croton;
+using namespace croton::plan;
+
+namespace {
+
+struct Limits {
+  /// The work of a step that one team does faster than separate launches.
+  int64_t singleTeamWork;
+  /// Each team reads all the weights in each step, so they must stay close.
+  int64_t weightBytes;
+};
+constexpr Limits cpuLimits{1 << 19, 4 << 20};
+constexpr Limits gpuLimits{1 << 18, 1 << 19};
+
+/// With fewer rows, teams would leave most of a machine idle.
+constexpr int64_t minSplitRows = 4;
+
+ArrayRef<Extent> extentsOf(Operation *launch) {
+  return launch->getAttrOfType<ExtentsAttr>("extents").getValue();
+}
+
+/// The axes along which a launch's points do not affect each other.
+SmallVector<int64_t> parallelAxes(Operation *launch) {
+  auto kernel = dyn_cast<KernelOp>(launch);
+  if (!kernel)
+    return {0, 1};
+  int64_t rank = kernel.getExtents().size(), leading = kernel.getLeadingRank();
+  return llvm::to_vector(kernel.getReduction() ? llvm::seq<int64_t>(leading)
+                                               : llvm::seq(leading, rank));
+}
+
+/// Finds, for each launch, an axis of `rows` such that an element written in
+/// the loop is only ever touched at one position of it.
+class RowSplit {
+public:
+  RowSplit(ArrayRef<Operation *> launches, Extent rows,
+           const ModelRanges &ranges)
+      : rows(rows), ranges(ranges) {
+    for (Operation *launch : launches)
+      for (const Access &access : getAccesses(launch))
+        if (access.isWrite())
+          rowStrides[access.getBuffer()] = std::nullopt;
+    isPossible = llvm::all_of(launches, [&](Operation *launch) {
+      return llvm::any_of(parallelAxes(launch),
+                          [&](int64_t axis) { return tryAxis(launch, axis); });
+    });
+  }
+
+  explicit operator bool() const { return isPossible; }
+
+  void apply() const {
+    for (auto [launch, axis] : axes) {
+      Extent row = coordinate(axis);
+      Extent shifted = row + Extent::symbol(teamFirstSymbol);
+      replaceExtents(launch, [&](Extent extent) {
+        return extent.substitute(*row.getSymbol(), shifted);
+      });
+      Shape extents(extentsOf(launch));
+      extents[axis] = Extent::symbol(teamRowsSymbol);
+      launch->setAttr("extents",
+                      ExtentsAttr::get(launch->getContext(), extents));
+    }
+  }
+
+private:
+  bool tryAxis(Operation *launch, int64_t axis) {
+    if (extentsOf(launch)[axis] != rows)
+      return false;
+    Extent row = coordinate(axis);
+    SizeRanges inside = ranges.within(launch, extentsOf(launch));
+    auto strides = rowStrides;
+    for (const Access &access : getAccesses(launch)) {
+      auto written = strides.find(access.getBuffer());
+      if (written == strides.end())
+        continue;
+      std::optional<Extent> &stride = written->second;
+      if (!stride)
+        stride = access.getIndex().getCoefficient(*row.getSymbol());
+      if (!stride || *stride == 0 ||
+          llvm::any_of(stride->getSymbols(), isKernelSymbol))
+        return false;
+      Extent slot = inside.simplify(floorDiv(access.getIndex(), *stride));
+      if (inside.simplify(mod(slot, rows)) != row)
+        return false;
+    }
+    rowStrides = strides;
+    axes.push_back({launch, axis});
+    return true;
+  }
+
+  Extent rows;
+  const ModelRanges &ranges;
+  /// Row r owns the elements whose index / stride is r, modulo the rows.
+  DenseMap<Value, std::optional<Extent>> rowStrides;
+  SmallVector<std::pair<Operation *, int64_t>> axes;
+  bool isPossible;
+};
+
+/// The loop's launches, if a team can run all that is in it.
+std::optional<SmallVector<Operation *>> launchesOf(LoopOp loop) {
+  SmallVector<Operation *> launches;
+  WalkResult result = loop.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto kernel = dyn_cast<KernelOp>(op); kernel && kernel.getOnHost())
+      return WalkResult::interrupt();
+    if (isa<KernelOp, GemmOp>(op)) {
+      launches.push_back(op);
+      return WalkResult::skip();
+    }
+    return isa<LoopOp, BufferOp, YieldOp>(op) ? WalkResult::advance()
+                                              : WalkResult::interrupt();
+  });
+  if (result.wasInterrupted() || launches.empty())
+    return std::nullopt;
+  return launches;
+}
+
+int64_t weightBytesOf(ArrayRef<Operation *> launches) {
+  Extent bytes = 0;
+  for (Operation *launch : launches)
+    if (auto gemm = dyn_cast<GemmOp>(launch))
+      bytes +=
+          product(gemm.getExtents().take_back(2)) * elementBytesOf(gemm.getB());
+  return estimate(bytes);
+}
+
+struct MakePersistentPass
+    : croton::impl::MakePersistentBase<MakePersistentPass> {
+  using Base::Base;
+
+  bool makePersistent(LoopOp loop, const ModelRanges &ranges) {
+    std::optional<SmallVector<Operation *>> launches = launchesOf(loop);
+    if (!launches)
+      return false;
+    const Limits &limits = forGpu ? gpuLimits : cpuLimits;
+    bool isSmall = estimateStep(loop) <= limits.singleTeamWork;
+    Operation *first = launches->front();
+    for (int64_t axis : parallelAxes(first)) {
+      Extent rows = extentsOf(first)[axis];
+      if (rows == 1 || (!isSmall && estimate(rows) < minSplitRows) ||
+          weightBytesOf(*launches) > limits.weightBytes)
+        continue;
+      if (RowSplit split(*launches, rows, ranges); split) {
+        split.apply();
+        loop.setRows(rows);
+        return true;
+      }
+    }
+    if (isSmall)
+      loop.setRows(Extent(1));
+    return isSmall;
+  }
+
+  void runOnOperation() override {
+    ModelRanges ranges(getOperation());
+    getOperation().walk<WalkOrder::PreOrder>([&](LoopOp loop) {
+      return makePersistent(loop, ranges) ? WalkResult::skip()
+                                          : WalkResult::advance();
+    });
+  }
+};
+
+} // namespace

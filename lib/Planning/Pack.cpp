@@ -1,0 +1,193 @@
+#include "Planning/Passes.h"
+#include "Planning/Timeline.h"
+#include "common/Program.h"
+
+#include "llvm/ADT/SetVector.h"
+
+#include <map>
+
+namespace croton {
+#define GEN_PASS_DEF_PACK
+#include "Planning/Passes.h.inc"
+} // namespace croton
+
+using namespace mlir;
+using namespace croton;
+using namespace croton::plan;
+
+namespace {
+
+struct Slot {
+  BufferOp buffer;
+  Span life;
+  Extent bytes;
+  /// With every named size at its estimate.
+  int64_t typicalBytes, typicalOffset = 0;
+  /// The neighbours that it must stay above, whatever the sizes.
+  SmallVector<Slot *, 2> below = {};
+  Extent offset = 0;
+};
+
+Span lifeOf(BufferOp buffer, const Timeline &timeline) {
+  // Teams are at different steps at one time, so their buffers share nothing.
+  for (auto loop = buffer->getParentOfType<LoopOp>(); loop;
+       loop = loop->getParentOfType<LoopOp>())
+    if (loop.getRows())
+      return timeline.spanOf(loop);
+  Span life{INT_MAX, 0};
+  for (Operation *user : buffer->getUsers()) {
+    Span span = timeline.spanIn(buffer->getBlock(), user);
+    life = {std::min(life.begin, span.begin), std::max(life.end, span.end)};
+  }
+  return life;
+}
+
+/// The slots that have a place so far, found by when they are alive.
+class PlacedSlots {
+public:
+  void add(Slot *slot) {
+    byBirth.emplace(slot->life.begin, slot);
+    // A life is cut into aligned runs of 2^level moments, as in a segment tree.
+    int begin = slot->life.begin, end = slot->life.end + 1;
+    for (int level = 0; begin < end; ++level, begin /= 2, end /= 2) {
+      if (begin % 2)
+        runs[{level, begin++}].push_back(slot);
+      if (end % 2)
+        runs[{level, --end}].push_back(slot);
+    }
+  }
+
+  SmallVector<Slot *> aliveDuring(Span span) const {
+    SmallVector<Slot *> alive;
+    for (int level = 0; level < 31; ++level)
+      alive.append(runs.lookup({level, span.begin >> level}));
+    for (auto born = byBirth.upper_bound(span.begin);
+         born != byBirth.end() && born->first <= span.end; ++born)
+      alive.push_back(born->second);
+    return alive;
+  }
+
+private:
+  std::multimap<int, Slot *> byBirth;
+  DenseMap<std::pair<int, int>, SmallVector<Slot *>> runs;
+};
+
+/// The largest slot first, each in the lowest gap among those that it meets.
+void placeTypicalSizes(MutableArrayRef<Slot> slots) {
+  PlacedSlots placed;
+  auto bySize = llvm::to_vector(llvm::make_pointer_range(slots));
+  llvm::sort(bySize, [](Slot *a, Slot *b) {
+    return std::pair(b->typicalBytes, a) < std::pair(a->typicalBytes, b);
+  });
+  for (Slot *slot : bySize) {
+    SmallVector<std::pair<int64_t, int64_t>> taken;
+    for (const Slot *other : placed.aliveDuring(slot->life))
+      taken.push_back({other->typicalOffset, other->typicalBytes});
+    llvm::sort(taken);
+    int64_t offset = 0;
+    for (auto [start, bytes] : taken) {
+      if (offset + slot->typicalBytes <= start)
+        break;
+      offset = std::max(offset, start + bytes);
+    }
+    slot->typicalOffset = offset;
+    placed.add(slot);
+  }
+}
+
+/// Links each slot to its neighbours in memory at the time that it is born.
+/// Any two that are alive together are then ordered by a path of links.
+void linkNeighbours(MutableArrayRef<Slot> slots) {
+  SmallVector<std::tuple<int, bool, Slot *>> events;
+  for (Slot &slot : slots)
+    events.append(
+        {{slot.life.begin, false, &slot}, {slot.life.end, true, &slot}});
+  llvm::sort(events);
+  std::map<int64_t, Slot *> alive;
+  for (auto [time, dies, slot] : events) {
+    if (dies) {
+      alive.erase(slot->typicalOffset);
+      continue;
+    }
+    auto place = alive.emplace(slot->typicalOffset, slot).first;
+    if (place != alive.begin())
+      slot->below.push_back(std::prev(place)->second);
+    if (std::next(place) != alive.end())
+      std::next(place)->second->below.push_back(slot);
+  }
+}
+
+class ArenaWriter {
+public:
+  explicit ArenaWriter(ModelOp model)
+      : builder(ImplicitLocOpBuilder::atBlockBegin(model.getLoc(),
+                                                   model.getBody())) {}
+
+  /// Gives each slot its offset, and returns the arena's size.
+  Extent write(MutableArrayRef<Slot> slots) {
+    if (slots.empty())
+      return 0;
+    placeTypicalSizes(slots);
+    linkNeighbours(slots);
+    auto upwards = llvm::to_vector(llvm::make_pointer_range(slots));
+    llvm::sort(upwards, [](Slot *a, Slot *b) {
+      return std::pair(a->typicalOffset, a) < std::pair(b->typicalOffset, b);
+    });
+    for (Slot *slot : upwards) {
+      slot->offset = above(slot->below);
+      slot->buffer.setOffset(slot->offset);
+    }
+    return above(upwards);
+  }
+
+private:
+  Extent above(ArrayRef<Slot *> slots) {
+    int64_t constantEnd = 0;
+    SetVector<Extent, Shape> ends;
+    for (Slot *slot : slots) {
+      Extent end = slot->offset + slot->bytes;
+      if (end.isConstant())
+        constantEnd = std::max(constantEnd, end.getOffset());
+      else
+        ends.insert(end);
+    }
+    if (ends.empty())
+      return constantEnd;
+    if (constantEnd > 0)
+      ends.insert(constantEnd);
+    std::string symbol = "o." + std::to_string(offsets++);
+    OffsetOp::create(builder, symbol, ends.getArrayRef());
+    return Extent::symbol(symbol);
+  }
+
+  ImplicitLocOpBuilder builder;
+  unsigned offsets = 0;
+};
+
+struct PackPass : croton::impl::PackBase<PackPass> {
+  void runOnOperation() override {
+    ModelOp model = getOperation();
+    Timeline timeline(model);
+    SizeRanges ranges = ModelRanges(model).outside();
+    std::vector<Slot> device, host;
+    model.walk([&](BufferOp buffer) {
+      bool isInternal = buffer.getRole() == Role::Temporary ||
+                        buffer.getRole() == Role::Constant;
+      if (isInternal && buffer->use_empty())
+        return buffer.erase();
+      if (buffer.getRole() != Role::Temporary ||
+          timeline.knownFrom(buffer.getNumElements()) >= 0)
+        return;
+      // The arena is laid out before any check has refused a negative size.
+      Extent size = ranges.simplify(max(buffer.getNumBytes(), 0));
+      Extent bytes = ceilDiv(size, rt::bufferAlignment) * rt::bufferAlignment;
+      (bufferTypeOf(buffer).getOnHost() ? host : device)
+          .push_back({buffer, lifeOf(buffer, timeline), bytes,
+                      std::max<int64_t>(estimate(bytes), 1)});
+    });
+    ArenaWriter writer(model);
+    model.setArenas(Shape{writer.write(device), writer.write(host)});
+  }
+};
+
+} // namespace

@@ -1,0 +1,49 @@
+include "mlir/Pass/PassBase.td"
+
+class PlanPass<string name> : Pass<name, "::croton::plan::ModelOp">;
+
+defvar ForGpu = Option<"forGpu", "gpu", "bool", "false", "Plan for a GPU">;
+
+def Coalesce : PlanPass<"croton-coalesce"> {
+  let summary = "Remove copies by writing values where they are going";
+  let description = [{
+    A temporary that is copied whole moves to the copy's destination, unless
+    something there is still needed. That writes the parts of a concatenation,
+    the rows of a stack and the outputs directly, and updates carries, subtensors
+    and state in place. A copy that remains becomes a second store of the kernel
+    that made the value. A map overwrites an operand that nothing reads later.
+
+    State is only written after the last op that can fail.
+  }];
+}
+
+def Prepare : PlanPass<"croton-prepare"> {
+  let summary = "Run the work that depends on constants alone once, at create";
+}
+
+def MakePersistent : PlanPass<"croton-make-persistent"> {
+  let summary = "Run a whole loop in one launch";
+  let description = [{
+    Where every op of a loop keeps the rows of some axis apart, each team takes
+    its own rows through all the steps and never waits for another. A loop with
+    little work in a step runs on one team.
+  }];
+  let options = [ForGpu];
+}
+
+def ShapeKernels : PlanPass<"croton-shape-kernels"> {
+  let summary = "Give each kernel the axes that walk memory best";
+  let description = [{
+    Splits axes to remove divisions, orders them by stride, merges those that
+    are contiguous, and chooses between row and column reductions.
+  }];
+  let options = [ForGpu];
+}
+
+def Pack : PlanPass<"croton-pack"> {
+  let summary = "Place the temporaries in one arena by their lifetimes";
+  let description = [{
+    With symbolic sizes, the order of the buffers is fixed here, and each offset
+    is worked out at run time from the ends of the buffers below it.
+  }];
+}
