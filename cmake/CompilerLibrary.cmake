@@ -51,7 +51,7 @@ function(croton_link_llvm_statically program)
   set_target_properties(${program} PROPERTIES CROTON_STATIC_LLVM ON)
   target_link_options(${program} PRIVATE LINKER:--as-needed LINKER:--gc-sections)
 endfunction()
-foreach(library IN LISTS MLIR_ALL_LIBS)
+foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
   get_target_property(needed ${library} INTERFACE_LINK_LIBRARIES)
   if("LLVM" IN_LIST needed)
     list(TRANSFORM needed REPLACE "^LLVM$"

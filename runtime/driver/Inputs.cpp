@@ -11,10 +11,16 @@
 
 namespace croton::rt {
 
+int TensorList::search(const std::string &name) const {
+  int index = 0;
+  while (index < count && name != infos[index].name)
+    ++index;
+  return index;
+}
+
 int TensorList::find(const std::string &name) const {
-  for (int i = 0; i < count; ++i)
-    if (name == infos[i].name)
-      return i;
+  if (int index = search(name); index < count)
+    return index;
   std::string names;
   for (int i = 0; i < count; ++i)
     names += (i ? ", " : "") + quote(infos[i].name);
@@ -22,8 +28,11 @@ int TensorList::find(const std::string &name) const {
                      "; it has " + (count ? names : "none"));
 }
 
-std::map<int, Array> readArrays(const std::vector<ArrayPath> &paths,
-                                const TensorList &list) {
+/// Sets the state, and returns the inputs by their position.
+static std::map<int, Array> readArrays(const std::vector<ArrayPath> &paths,
+                                       Executable &model) {
+  TensorList inputs = TensorList::inputsOf(model.describe());
+  TensorList state = TensorList::stateOf(model.describe());
   std::map<int, Array> arrays;
   for (const auto &[name, path] : paths) {
     NamedArrays found;
@@ -32,8 +41,14 @@ std::map<int, Array> readArrays(const std::vector<ArrayPath> &paths,
     else
       found[name] = readNpy(path);
     for (auto &[key, array] : found) {
-      int index = list.find(key);
-      arrays[index] = convert(std::move(array), list.infos[index], list.role);
+      if (int index = state.search(key); index < state.count) {
+        model.setState(
+            index, convert(std::move(array), state.infos[index], state.role));
+        continue;
+      }
+      int index = inputs.find(key);
+      arrays[index] =
+          convert(std::move(array), inputs.infos[index], inputs.role);
     }
   }
   return arrays;
@@ -123,7 +138,7 @@ static void addRandomInputs(Executable &model, const SizeOptions &options,
 std::vector<Array> gatherInputs(Executable &model, const RunOptions &options,
                                 const SizeOptions &sizes) {
   TensorList list = TensorList::inputsOf(model.describe());
-  std::map<int, Array> found = readArrays(options.inputs, list);
+  std::map<int, Array> found = readArrays(options.inputs, model);
   if (options.randomInputs)
     addRandomInputs(model, sizes, found);
   std::vector<Array> inputs;

@@ -19,6 +19,8 @@ struct TensorList {
     return {"state", model.state, model.state_count};
   }
 
+  /// The position, or `count`.
+  int search(const std::string &name) const;
   /// Throws an error that lists the names, where `name` is not among them.
   int find(const std::string &name) const;
 
@@ -27,10 +29,7 @@ struct TensorList {
   int count;
 };
 
-/// By their place in `list`, and converted to their element types there.
-std::map<int, Array> readArrays(const std::vector<ArrayPath> &paths,
-                                const TensorList &list);
-
+/// Also sets whatever state the files hold.
 std::vector<Array> gatherInputs(Executable &model, const RunOptions &options,
                                 const SizeOptions &sizes);
 

@@ -79,8 +79,6 @@ void runModel(Executable &model, const RunOptions &options,
   checkNames(options.outputs, outputList);
   checkNames(options.savedState, stateList);
   std::vector<Array> inputs = gatherInputs(model, options, sizes);
-  for (const auto &[index, value] : readArrays(options.state, stateList))
-    model.setState(index, value);
 
   std::vector<CrotonTensor> outputs =
       callRepeatedly(model, inputs, options.repeat);

@@ -60,12 +60,12 @@ static ArgumentParser::Handler appendTo(std::vector<ArrayPath> &paths) {
 
 void RunOptions::addTo(ArgumentParser &parser) {
   const char *files = "NAME=F.npy|F.npz";
-  parser.addOption("--input", files, "read inputs", appendTo(inputs));
+  parser.addOption("--input", files, "read inputs, or state to start from",
+                   appendTo(inputs));
   parser.addFlag("--random-inputs", "make up the inputs that were not given",
                  randomInputs);
   parser.addOption("--output", files, "write the last call's outputs",
                    appendTo(outputs));
-  parser.addOption("--state", files, "start from this state", appendTo(state));
   parser.addOption("--save-state", files, "write the state after the last call",
                    appendTo(savedState));
   parser.addOption(

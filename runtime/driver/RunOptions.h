@@ -29,7 +29,7 @@ struct RunOptions {
   void addTo(ArgumentParser &parser);
   bool wantsProfile() const { return profile || !profileJson.empty(); }
 
-  std::vector<ArrayPath> inputs, outputs, state, savedState;
+  std::vector<ArrayPath> inputs, outputs, savedState;
   bool randomInputs = false, profile = false;
   int64_t repeat = 1;
   std::string profileJson;

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(croton ${sources})
-target_link_libraries(croton PRIVATE CrotonImport CrotonSupport)
+target_link_libraries(croton PRIVATE CrotonDriver CrotonImport CrotonSupport)
 croton_link_llvm_statically(croton)
 target_compile_definitions(croton PRIVATE CROTON_VERSION="${PROJECT_VERSION}")

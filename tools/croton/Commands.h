@@ -10,6 +10,9 @@ namespace croton::tool {
 
 using Arguments = std::vector<std::string>;
 
+int buildCommand(const Arguments &arguments);
+int compileCommand(const Arguments &arguments);
+int runCommand(const Arguments &arguments);
 int importCommand(const Arguments &arguments);
 
 } // namespace croton::tool

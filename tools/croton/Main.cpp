@@ -16,6 +16,9 @@ struct Command {
 };
 
 const std::initializer_list<Command> commands = {
+    {"compile", "write a graph as a folder of CUDA or C++", compileCommand},
+    {"run", "run a model, and time or profile it", runCommand},
+    {"build", "build a model for this machine, in the cache", buildCommand},
     {"import", "Turn a recording of the Python exporter into a model",
      importCommand},
 };
