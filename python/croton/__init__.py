@@ -2,6 +2,9 @@
 
 from .errors import CrotonError
 from .export import export
+from .function import Function, function
+from .model import Model, load
 from .placement import on_host
+from .profile import Profile
 
-__all__ = ["CrotonError", "export", "on_host"]
+__all__ = ["CrotonError", "Function", "Model", "Profile", "export", "function", "load", "on_host"]

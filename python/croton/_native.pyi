@@ -1,0 +1,28 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+_Tensors = list[tuple[str, str]]
+
+class Instance:
+    """A loaded model. Its methods wait for each other, so threads may share it."""
+
+    def __new__(cls, library: bytes, weights: bytes, profile: bool, /) -> Instance: ...
+    def describe(self) -> tuple[str, _Tensors, _Tensors, _Tensors]:
+        """The target, and the name and type of each input, output and piece of state."""
+    def try_call(self, arrays: tuple[Any, ...], /) -> list[NDArray[Any]] | None:
+        """New arrays, or None without a run where the arguments or the state do not fit."""
+    def get_refusal(self) -> str:
+        """Why `try_call` last gave None."""
+    def convert_input(self, index: int, array: NDArray[Any], /) -> NDArray[Any]:
+        """Changes the element type as `croton run` does."""
+    def get_state(self, index: int, /) -> NDArray[Any]: ...
+    def set_state(self, index: int, array: NDArray[Any], /) -> None: ...
+    def borrow_state(self, index: int, lender: Instance, lender_index: int, /) -> None:
+        """Works on the lender's memory from now on. The caller keeps the lender alive."""
+    def own_state(self, index: int, /) -> None:
+        """Undoes `borrow_state`."""
+    def keep_state_in(self, cells: list[list[Any]], /) -> None:
+        """Makes each call work in place on the array that each one-element list then holds."""
+    def get_profile(self) -> tuple[str, str] | None:
+        """The table and the JSON."""

@@ -1,0 +1,170 @@
+"""Compiles a Theano or PyTensor graph to a Python callable."""
+
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._native import Instance
+from .arguments import Array, arrange, as_plain_array
+from .build import BuildOptions, build
+from .errors import CrotonError
+from .graph import Graph, Pairs, Shapes
+from .profile import Profile
+from .residence import make_plain, shape_of
+from .shapes import Pattern, widen
+from .variants import CompiledVariant, InterpretedVariant, TryCall, Variant, never_fits
+
+
+class _Input:
+    """Converts the values of one input by the framework's own rules."""
+
+    def __init__(self, name: str, variable: Any, given: Any, allow_downcast: bool | None) -> None:
+        self._name, self._type = name, variable.type
+        self._dtype = np.dtype(variable.type.dtype)
+        own_choice = getattr(given, "allow_downcast", None)
+        self._rules = {
+            "strict": getattr(given, "strict", False),
+            "allow_downcast": allow_downcast if own_choice is None else own_choice,
+        }
+
+    def convert(self, value: Any) -> Array:
+        if isinstance(value, np.ndarray | np.generic) and value.dtype == self._dtype:
+            return as_plain_array(value)
+        return self.filter(value)
+
+    def filter(self, value: Any) -> Array:
+        """Checks the number of axes too."""
+        try:
+            return as_plain_array(self._type.filter(value, **self._rules))
+        except (TypeError, ValueError, OverflowError) as error:
+            reason = error.args[0] if error.args else error
+            raise TypeError(f"input `{self._name}`: {reason}") from error
+
+
+class Function:
+    """What `function` returns."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        inputs: Sequence[Any],
+        outputs: Any,
+        options: BuildOptions,
+        shapes: Shapes,
+        allow_input_downcast: bool | None,
+    ) -> None:
+        self._graph, self._options = graph, options
+        self._inputs = [
+            _Input(name, variable, given, allow_input_downcast)
+            for (name, variable), given in zip(graph.inputs.items(), inputs, strict=True)
+        ]
+        self._input_count = len(inputs)
+        self._keys = list(outputs) if isinstance(outputs, Mapping) else None
+        self._single = not (outputs is None or isinstance(outputs, Mapping | list | tuple))
+        self._returns_list = isinstance(outputs, list | tuple)
+
+        names = {variable: name for name, variable in (graph.inputs | graph.shared).items()}
+        self._pattern: Pattern = {names.get(key, key): tuple(shapes[key]) for key in shapes}
+        # The first build is the most specialised, and the latest takes every shape seen so far.
+        self._first: Variant | None = None
+        self._first_shapes: list[tuple[int, ...]] = []
+        self._latest: Variant | None = None
+        self._last_used: Variant | None = None
+        self._try_call: TryCall = never_fits
+        self._lock = threading.Lock()
+
+    def __call__(self, /, *values: Any, **named: Any) -> Any:
+        if named or len(values) != self._input_count:
+            values = arrange(list(self._graph.inputs), values, named, self._graph.defaults)
+        outputs = self._try_call(values)
+        if outputs is None:
+            outputs = self._convert_and_call(values)
+        if self._returns_list:
+            return outputs
+        if self._single:
+            return outputs[0]
+        return None if self._keys is None else dict(zip(self._keys, outputs, strict=True))
+
+    @property
+    def profile(self) -> Profile | None:
+        """That of the build which the last call used. None without `profile=True` or a call."""
+        return self._last_used.get_profile() if self._last_used else None
+
+    def _convert_and_call(self, values: tuple[Any, ...]) -> list[Array]:
+        arrays = tuple(map(_Input.convert, self._inputs, values))
+        outputs = self._try_call(arrays)
+        if outputs is not None:
+            return outputs
+        for each, array in zip(self._inputs, arrays, strict=True):
+            each.filter(array)
+        with self._lock:
+            self._last_used = variant = self._specialize(arrays)
+        return variant.call(arrays)
+
+    def _specialize(self, arrays: tuple[Array, ...]) -> Variant:
+        graph = self._graph
+        input_shapes = [array.shape for array in arrays]
+        shapes = dict(zip(graph.inputs, input_shapes, strict=True))
+        for name, variable in graph.shared.items():
+            make_plain(variable.container)
+            shapes[name] = shape_of(variable.container)
+        pattern = widen(self._pattern, shapes)
+        if self._latest and pattern == self._pattern:
+            return self._latest
+
+        with tempfile.TemporaryDirectory(prefix="croton-") as folder:
+            path = Path(folder, "function.mlir")
+            graph.write(path, pattern)
+            variant = (
+                InterpretedVariant(graph, path)
+                if self._options.target == "interpreter"
+                else CompiledVariant(graph, self._build(path))
+            )
+        if self._first is None:
+            self._first, self._first_shapes = variant, input_shapes
+        self._pattern, self._latest = pattern, variant
+        self._try_call = variant.try_call if variant is self._first else self._try_both
+        return variant
+
+    def _build(self, path: Path) -> Instance:
+        return build(path, self._options.as_arguments(), self._options.profile)
+
+    def _try_both(self, values: tuple[Any, ...]) -> list[Array] | None:
+        as_at_first = [getattr(value, "shape", None) for value in values] == self._first_shapes
+        for variant in (self._first if as_at_first else None, self._latest):
+            if variant and (outputs := variant.try_call(values)) is not None:
+                self._last_used = variant
+                return outputs
+        return None
+
+
+def function(
+    inputs: Sequence[Any],
+    outputs: Any = None,
+    *,
+    updates: Pairs | None = None,
+    givens: Pairs | None = None,
+    no_default_updates: bool | list[Any] = False,
+    allow_input_downcast: bool | None = None,
+    target: str | None = None,
+    shapes: Shapes | None = None,
+    optimize: bool = True,
+    precision: str | None = None,
+    disable_passes: Sequence[str] = (),
+    profile: bool = False,
+) -> Function:
+    """As `theano.function` and `pytensor.function`. The first call compiles.
+
+    `target` is "cpu", "cuda" or "interpreter"; by default CUDA where there is a GPU. `shapes` is
+    as for `export`, and other axes have the sizes of the first call until a call changes them.
+    `optimize=False` is -O0.
+    """
+    if target not in (None, "cpu", "cuda", "interpreter"):
+        raise CrotonError(f'error: the target is "cpu", "cuda" or "interpreter", not {target!r}')
+    graph = Graph(inputs, outputs, updates, givens, no_default_updates)
+    options = BuildOptions(target, optimize, precision, disable_passes, profile)
+    return Function(graph, inputs, outputs, options, shapes or {}, allow_input_downcast)

@@ -1,0 +1,90 @@
+"""Loads a model from its files."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._native import Instance
+from .arguments import Array, arrange, as_plain_array
+from .build import BuildOptions, build
+from .errors import CrotonError
+from .profile import Profile, profile_of
+
+
+def _as_numbers(value: Any) -> Array:
+    array = as_plain_array(value)
+    return array.astype(np.float32) if array.dtype == np.float16 else array
+
+
+class State(Mapping[str, Array]):
+    """A model's state by name. Reading gives a copy, and assigning takes one."""
+
+    def __init__(self, instance: Instance, names: Sequence[str]) -> None:
+        self._instance = instance
+        self._indices = {name: index for index, name in enumerate(names)}
+
+    def __getitem__(self, name: str) -> Array:
+        return self._instance.get_state(self._indices[name])
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._instance.set_state(self._indices[name], _as_numbers(value))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._indices)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+
+class Model:
+    """What `load` returns. `inputs` and `outputs` map names to types, such as "f32[T, 3]"."""
+
+    def __init__(self, instance: Instance) -> None:
+        self._instance = instance
+        self.target, inputs, outputs, state = instance.describe()
+        self.inputs, self.outputs = dict(inputs), dict(outputs)
+        self.state = State(instance, list(dict(state)))
+
+    def __call__(self, /, *values: Any, **named: Any) -> list[Array]:
+        """Returns a new array for each output, and updates the state."""
+        if named or len(values) != len(self.inputs):
+            values = arrange(list(self.inputs), values, named, {})
+        outputs = self._instance.try_call(values)
+        if outputs is None:
+            convert = self._instance.convert_input
+            arrays = tuple(convert(k, _as_numbers(value)) for k, value in enumerate(values))
+            outputs = self._instance.try_call(arrays)
+        if outputs is None:
+            raise CrotonError(self._instance.get_refusal())
+        return outputs
+
+    @property
+    def profile(self) -> Profile | None:
+        """None unless the model was loaded with `profile=True`."""
+        return profile_of(self._instance)
+
+
+def load(
+    path: str | os.PathLike[str],
+    target: str | None = None,
+    *,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    dims: Mapping[str, int | tuple[int, int]] | None = None,
+    optimize: bool = True,
+    precision: str | None = None,
+    disable_passes: Sequence[str] = (),
+    profile: bool = False,
+) -> Model:
+    """Loads a graph, a folder that `croton compile` wrote, or a library built from one.
+
+    `shapes` fixes inputs' shapes, and `dims` fixes named sizes or bounds them as (least, most).
+    """
+    arguments = BuildOptions(target, optimize, precision, disable_passes, profile).as_arguments()
+    for name, shape in (shapes or {}).items():
+        arguments.append(f"--shape={name}={'x'.join(map(str, shape))}")
+    for name, size in (dims or {}).items():
+        least, most = size if isinstance(size, tuple | list) else (size, size)
+        arguments.append(f"--dim={name}={least}..{most}")
+    return Model(build(path, arguments, profile))

@@ -1,0 +1,100 @@
+#include "Arrays.h"
+
+#include <iterator>
+
+namespace croton::python {
+namespace {
+
+/// The start of NumPy's PyArrayObject. It is the same in NumPy 1 and 2, whose
+/// own headers compile it into every extension; declaring it here lets one
+/// build serve both, and needs no NumPy to build.
+struct ArrayFields {
+  PyObject head;
+  char *data;
+  int rank;
+  Py_ssize_t *shape, *strides;
+  PyObject *base, *dtype;
+  int flags;
+};
+constexpr int ownsDataFlag = 0x4, writeableFlag = 0x400;
+
+const ArrayFields &fieldsOf(PyObject *array) {
+  return *reinterpret_cast<ArrayFields *>(array);
+}
+
+// These last as long as the process.
+PyObject *ndarray, *empty, *dtypes[std::size(rt::elementInfos)];
+
+} // namespace
+
+void importNumpy() {
+  Object numpy = Object::steal(PyImport_ImportModule("numpy"));
+  auto get = [&](const char *name) {
+    return Object::steal(PyObject_GetAttrString(numpy.get(), name)).release();
+  };
+  ndarray = get("ndarray");
+  empty = get("empty");
+  for (const rt::ElementInfo &info : rt::elementInfos)
+    dtypes[static_cast<int>(info.type)] =
+        Object::steal(
+            PyObject_CallMethod(numpy.get(), "dtype", "s", info.numpyName))
+            .release();
+}
+
+bool ArrayView::assign(PyObject *object, rt::ElementType type) {
+  if (reinterpret_cast<PyObject *>(Py_TYPE(object)) != ndarray)
+    return false;
+  const ArrayFields &array = fieldsOf(object);
+  int same = PyObject_RichCompareBool(array.dtype,
+                                      dtypes[static_cast<int>(type)], Py_EQ);
+  if (same < 0)
+    throw PythonError();
+  if (!same)
+    return false;
+  int width = rt::infoOf(type).bytes;
+  shape.assign(array.shape, array.shape + array.rank);
+  strides.resize(array.rank);
+  for (int axis = 0; axis < array.rank; ++axis) {
+    if (shape[axis] > 1 && (array.strides[axis] & (width - 1)) != 0)
+      return false;
+    strides[axis] = array.strides[axis] >> __builtin_ctz(width);
+  }
+  tensor = rt::makeTensor(type, array.rank, shape.data(), array.data);
+  tensor.strides = strides.data();
+  return true;
+}
+
+bool ArrayView::assign(PyObject *object) {
+  for (const rt::ElementInfo &info : rt::elementInfos)
+    if (assign(object, info.type))
+      return true;
+  return false;
+}
+
+bool isExclusivelyOwned(PyObject *array) {
+  constexpr int flags = ownsDataFlag | writeableFlag;
+  return Py_REFCNT(array) == 1 && (fieldsOf(array).flags & flags) == flags;
+}
+
+void *elementsOf(PyObject *array) { return fieldsOf(array).data; }
+
+Object makeShape(const CrotonTensor &tensor) {
+  Object axes = makeList(tensor.ndim, [&](Py_ssize_t axis) {
+    return Object::steal(PyLong_FromLongLong(tensor.shape[axis]));
+  });
+  return Object::steal(PyList_AsTuple(axes.get()));
+}
+
+Object makeArray(PyObject *shape, rt::ElementType type) {
+  return Object::steal(PyObject_CallFunctionObjArgs(
+      empty, shape, dtypes[static_cast<int>(type)], nullptr));
+}
+
+Object copyToArray(const CrotonTensor &tensor) {
+  Object array =
+      makeArray(makeShape(tensor).get(), *rt::fromDataType(tensor.dtype));
+  rt::pack(tensor, elementsOf(array.get()));
+  return array;
+}
+
+} // namespace croton::python

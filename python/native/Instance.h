@@ -1,0 +1,79 @@
+// A loaded model that takes and gives NumPy arrays.
+#ifndef CROTON_PYTHON_NATIVE_INSTANCE_H
+#define CROTON_PYTHON_NATIVE_INSTANCE_H
+
+#include "Arrays.h"
+
+#include "driver/LoadedModel.h"
+
+#include <mutex>
+
+namespace croton::python {
+
+/// _native.pyi says what each public method does.
+class Instance {
+public:
+  Instance(const std::string &library, const std::string &weights,
+           bool profile);
+
+  /// Waits until no other thread is using the model.
+  std::unique_lock<std::recursive_mutex> lock();
+
+  Object tryCall(PyObject *arguments);
+  Object getRefusal() const { return Object::text(refusal); }
+  Object convertInput(int index, PyObject *array) const;
+
+  Object getState(int index);
+  void setState(int index, PyObject *array);
+  void lendState(int index, Instance &borrower, int borrowerIndex);
+  void ownState(int index);
+  void keepStateIn(PyObject *lists);
+
+  Object describe() const;
+  Object getProfile() const;
+
+private:
+  /// State that lives in a one-element list, as a shared variable's does.
+  struct Cell {
+    int index;
+    rt::ElementType type;
+    bool updated;
+    Object list;
+    ArrayView view;
+    /// What the model was last bound to.
+    void *data = nullptr;
+    std::vector<int64_t> shape;
+  };
+  struct Output {
+    rt::ElementType type;
+    /// The last shape, and the same as a tuple.
+    std::vector<int64_t> axes;
+    Object shape;
+  };
+
+  /// Both give false for what is no array of the right type, and throw an
+  /// rt::Error for a wrong shape.
+  bool bindArguments(PyObject *arguments);
+  bool bindCell(Cell &cell);
+  Object allocateOutputs();
+  void run();
+
+  rt::LoadedModel model;
+  const CrotonDescription &description;
+  std::recursive_mutex mutex;
+  std::string refusal;
+
+  std::vector<rt::ElementType> inputTypes;
+  std::vector<ArrayView> inputViews;
+  std::vector<CrotonTensor> inputs, outputs;
+  std::vector<Output> results;
+  std::vector<Cell> cells;
+  /// The state's arrays, for the length of a call.
+  std::vector<Object> held;
+  /// The bytes of input in the last call, if that was short, and otherwise -1.
+  int64_t shortCallBytes = -1;
+};
+
+} // namespace croton::python
+
+#endif
