@@ -24,8 +24,6 @@ void PlanDialect::initialize() {
       >();
 }
 
-StringRef ModelOp::getDefaultDialect() { return "plan"; }
-
 LogicalResult KernelOp::verify() {
   bool isReduction = getSkeleton() == Skeleton::ReduceRows ||
                      getSkeleton() == Skeleton::ReduceColumns;

@@ -42,9 +42,7 @@ def EndsInYield : SingleBlockImplicitTerminator<"YieldOp">;
 //===----------------------------------------------------------------------===//
 
 def ModelOp : Plan_Op<"model", [IsolatedFromAbove, NoRegionArguments,
-                                EndsInYield,
-                                DeclareOpInterfaceMethods<OpAsmOpInterface,
-                                                          ["getDefaultDialect"]>]> {
+                                EndsInYield]> {
   let summary = "One call of a model";
   let description = [{
     After packing, `arenas` holds the bytes of the device and the host arena.

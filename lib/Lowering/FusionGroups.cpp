@@ -64,8 +64,13 @@ struct Demand {
 
 struct Needs {
   SmallVector<Demand, 2> demands;
-  bool inMemory = false;
+  /// The first stage that needs it in memory.
+  std::optional<int> inMemory;
   bool asState = false;
+
+  void storeBefore(int stage) {
+    inMemory = std::min(stage, inMemory.value_or(stage));
+  }
 };
 
 /// What computing an op in place, back to stored values, takes.
@@ -267,20 +272,24 @@ Group *Grouper::chooseGroup(Operation *op, const Needs &needs) {
   Level firstUse = lastLevel;
   for (const Demand &demand : needs.demands)
     firstUse = std::min(firstUse, demand.group->level);
-  Level earliest{stages[op]};
   bool isUsedThen = !needs.demands.empty();
-  Level level = firstUse;
-  if (needs.inMemory && earliest < firstUse) {
+  Group *user = isUsedThen ? joinableGroup(op, needs, firstUse) : nullptr;
+
+  // What must be stored anyway runs early, where it meets its siblings, unless
+  // a reduction can store it on the way.
+  Level earliest{stages[op]}, level = firstUse;
+  bool waitsForReduction = user && user->isReduction && isPointwise(op) &&
+                           firstUse.stage < needs.inMemory;
+  if (needs.inMemory && earliest < firstUse && !waitsForReduction) {
     level = earliest;
     isUsedThen = false;
+    user = nullptr;
   }
-
-  Value space = spaceOf(op);
-  Extent points = typeOf(space).getNumElements();
-  Group *user = isUsedThen ? joinableGroup(op, needs, level) : nullptr;
   if (user && isPointwise(op))
     return user;
 
+  Value space = spaceOf(op);
+  Extent points = typeOf(space).getNumElements();
   Group &group = groups.emplace_back(Group{level, points});
   group.isReduction = isa<ReduceOp>(op);
   group.isExclusive = isa<ScatterOp, CheckOp, CheckIndexOp>(op);
@@ -304,7 +313,7 @@ void Grouper::demandOperands(Operation *op, ArrayRef<Demand> demands) {
   for (OpOperand &operand : op->getOpOperands()) {
     Needs &needs = needsOf[operand.get()];
     if (needsInMemory(operand)) {
-      needs.inMemory = true;
+      needs.storeBefore(stages[op]);
       continue;
     }
     bool keepsPath = isa<MapOp, ReshapeOp>(op) ||
@@ -328,7 +337,7 @@ void Grouper::visit(Operation *op) {
     for (Value result : op->getResults())
       mergeSiblings(needsOf[result]);
     for (Value value : getUsedValues(op))
-      needsOf[value].inMemory = true;
+      needsOf[value].storeBefore(stages[op]);
     unfused.insert(op);
     return;
   }
@@ -339,7 +348,8 @@ void Grouper::visit(Operation *op) {
     if (needs.inMemory || needs.asState)
       unfused.insert(op);
     for (Value operand : op->getOperands()) {
-      needsOf[operand].inMemory |= needs.inMemory;
+      if (needs.inMemory)
+        needsOf[operand].storeBefore(*needs.inMemory);
       needsOf[operand].asState |= needs.asState;
     }
     return;
@@ -349,7 +359,11 @@ void Grouper::visit(Operation *op) {
   mergeSiblings(needs);
   if (canComputeInPlace(op, needs))
     return demandOperands(op, needs.demands);
-  Group *group = storedBy[op] = chooseGroup(op, needs);
+  Group *group = chooseGroup(op, needs);
+  bool onlyFeedsTail = group->tail && isa<ReduceOp>(op) && !needs.inMemory &&
+                       !needs.asState && needs.demands.size() == 1;
+  if (!onlyFeedsTail)
+    storedBy[op] = group;
   demandOperands(op, Demand{group, 0, elementsOf(spaceOf(op))});
 }
 
@@ -384,8 +398,10 @@ FusionGroups Grouper::run() {
   bool isFunction = isa<func::FuncOp>(block.getParentOp());
   for (auto [value, replaced] : llvm::zip(block.getTerminator()->getOperands(),
                                           getReplacedArguments(block)))
-    (isFunction && replaced ? needsOf[value].asState
-                            : needsOf[value].inMemory) = true;
+    if (isFunction && replaced)
+      needsOf[value].asState = true;
+    else
+      needsOf[value].storeBefore(lastLevel.stage);
   for (Operation &op : llvm::reverse(block.without_terminator()))
     visit(&op);
   for (Value argument : block.getArguments())

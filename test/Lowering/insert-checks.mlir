@@ -1,0 +1,61 @@
+// RUN: croton-opt %s --split-input-file --croton-check --croton-insert-checks | FileCheck %s
+
+// A gather and a scatter share the check of their index.
+// CHECK-LABEL: @from_data
+// CHECK: %[[I:.*]] = graph.check_index %arg1 below 5 "axis 0 of `x`"
+// CHECK-NOT: check_index
+// CHECK: graph.gather %arg0[%[[I]]] axes [0] in_bounds
+// CHECK-NOT: check_index
+// CHECK: graph.scatter add %arg0[%[[I]]] axes [0] in_bounds
+func.func @from_data(%x: !graph.tensor<f32[5]> {graph.name = "x"}, %i: !graph.tensor<i32[3]>) -> !graph.tensor<f32[5]> {
+  %0 = graph.gather %x[%i] axes [0] : f32[5], i32[3] -> f32[3]
+  %1 = graph.scatter add %x[%i] axes [0] with %0 : f32[5], f32[3], i32[3]
+  return %1 : !graph.tensor<f32[5]>
+}
+
+// -----
+// CHECK-LABEL: @known_in_range
+// CHECK-NOT: check_index
+// CHECK-NOT: require
+// CHECK: in_bounds
+func.func @known_in_range(%x: !graph.tensor<f32[T, 3]>) -> !graph.tensor<f32[T]> {
+  %rows = graph.iota : i64[T]
+  %two = graph.constant dense<2> : tensor<i64>
+  %columns = graph.broadcast %two axes [] : i64[] -> i64[T]
+  %0 = graph.gather %x[%rows, %columns] axes [0, 1] : f32[T, 3], i64[T], i64[T] -> f32[T]
+  return %0 : !graph.tensor<f32[T]>
+}
+
+// -----
+// The first slice fits any T, the second needs a row, and the third knows it.
+// CHECK-LABEL: @slices
+// CHECK-NEXT: graph.subtensor
+// CHECK-NEXT: graph.require [T - 1] else "the slice is out of range for axis 0
+// CHECK-NEXT: graph.subtensor
+// CHECK-NEXT: graph.subtensor
+func.func @slices(%x: !graph.tensor<f32[T]>) -> (!graph.tensor<f32[max(T - 1, 0)]>, !graph.tensor<f32[1]>, !graph.tensor<f32[1]>) {
+  %0 = graph.subtensor %x at [1] by [1] : f32[T] -> f32[max(T - 1, 0)]
+  %1 = graph.subtensor %x at [0] by [1] : f32[T] -> f32[1]
+  %2 = graph.subtensor %x at [T - 1] by [1] : f32[T] -> f32[1]
+  return %0, %1, %2 : !graph.tensor<f32[max(T - 1, 0)]>, !graph.tensor<f32[1]>, !graph.tensor<f32[1]>
+}
+
+// -----
+// A scan's body runs only when there is a step.
+// CHECK-LABEL: @in_scan
+// CHECK-NOT: require
+func.func @in_scan(%x: !graph.tensor<f32[T]>) -> !graph.tensor<f32[T, 1]> {
+  %0 = graph.scan T stacks(f32[T, 1]) {
+    %first = graph.subtensor %x at [0] by [1] : f32[T] -> f32[1]
+    graph.yield %first : f32[1]
+  }
+  return %0 : !graph.tensor<f32[T, 1]>
+}
+
+// -----
+// CHECK-LABEL: @reshape
+// CHECK: graph.require [-T + 2 * floordiv(T, 2)] else "the number of elements would change
+func.func @reshape(%x: !graph.tensor<f32[T]>) -> !graph.tensor<f32[floordiv(T, 2), 2]> {
+  %0 = graph.reshape %x : f32[T] -> f32[floordiv(T, 2), 2]
+  return %0 : !graph.tensor<f32[floordiv(T, 2), 2]>
+}

@@ -1,0 +1,39 @@
+// RUN: croton-opt %s --split-input-file --croton-lower-to-plan --croton-coalesce --croton-make-persistent | FileCheck %s
+
+// CHECK: buffer input "rows"
+// CHECK: loop "t.0" below 50 persistent B {
+// CHECK: gemm [1, team.rows, 200, 200] {{.*}} at [200 * i.1 + i.3 + 200 * team.first,
+// CHECK: kernel map "tanh" [team.rows, 200]
+func.func @f(%x: !graph.tensor<f32[B, 200]> {graph.name = "rows"}, %w: !graph.tensor<f32[200, 200]>) -> !graph.tensor<f32[B, 200]> {
+  %0 = graph.scan 50 carries(%h = %x : f32[B, 200]) {
+    %1 = graph.gemm %h, %w : f32[B, 200], f32[200, 200] -> f32[B, 200]
+    %2 = graph.map tanh %1 : f32[B, 200]
+    graph.yield %2 : f32[B, 200]
+  }
+  return %0 : !graph.tensor<f32[B, 200]>
+}
+
+// -----
+// With a transpose, each row needs all the others.
+// CHECK: buffer input "mixed"
+// CHECK: loop "t.0" below 50 {
+func.func @f(%x: !graph.tensor<f32[200, 200]> {graph.name = "mixed"}, %w: !graph.tensor<f32[200, 200]>) -> !graph.tensor<f32[200, 200]> {
+  %0 = graph.scan 50 carries(%h = %x : f32[200, 200]) {
+    %1 = graph.gemm %h, %w : f32[200, 200], f32[200, 200] -> f32[200, 200]
+    %2 = graph.transpose %1 [1, 0] : f32[200, 200] -> f32[200, 200]
+    %3 = graph.map tanh %2 : f32[200, 200]
+    graph.yield %3 : f32[200, 200]
+  }
+  return %0 : !graph.tensor<f32[200, 200]>
+}
+
+// -----
+// CHECK: buffer input "scalar"
+// CHECK: loop "t.0" below 10000000 persistent 1 {
+func.func @f(%x: !graph.tensor<f64[]> {graph.name = "scalar"}) -> !graph.tensor<f64[]> {
+  %0 = graph.scan 10000000 carries(%h = %x : f64[]) {
+    %1 = graph.map cos %h : f64[]
+    graph.yield %1 : f64[]
+  }
+  return %0 : !graph.tensor<f64[]>
+}

@@ -1,0 +1,17 @@
+// RUN: croton-opt %s --croton-lower-to-plan --croton-prepare | FileCheck %s
+
+// CHECK: buffer prepared [8]
+// CHECK-NEXT: kernel map "exp" [8] attributes {plan.once}
+// CHECK: buffer temporary [8]
+// CHECK-NEXT: kernel map "add" [8] {
+// A large result of a small constant is not worth keeping.
+// CHECK: buffer temporary [1000000, 8]
+// CHECK-NEXT: kernel map "neg" [1000000, 8] {
+func.func @f(%x: !graph.tensor<f32[8]>) -> (!graph.tensor<f32[8]>, !graph.tensor<f32[1000000, 8]>) {
+  %w = graph.stored "w" : f32[8]
+  %0 = graph.map exp %w : f32[8]
+  %1 = graph.map add %0, %x : f32[8]
+  %2 = graph.broadcast %w axes [1] : f32[8] -> f32[1000000, 8]
+  %3 = graph.map neg %2 : f32[1000000, 8]
+  return %1, %3 : !graph.tensor<f32[8]>, !graph.tensor<f32[1000000, 8]>
+}
