@@ -98,7 +98,8 @@ static Attempt attempt(MLIRContext &context, ArrayRef<ModelInput> inputs,
       else
         output.name.insert(0, resizedStatePrefix);
       for (auto [axis, size] : llvm::enumerate(shapeOf(output.value)))
-        if (inputs[input].shape[axis].value_or(size) != size)
+        if (std::optional<Extent> given = inputs[input].shape[axis];
+            given && given->isConstant() && *given != size)
           result.resized.emplace_back(input, axis);
     }
     values.push_back(output.value);

@@ -1,4 +1,4 @@
-// Imports what the Python exporter recorded. docs/exporting.md has the format.
+// Imports what the Python exporter recorded.
 #ifndef CROTON_IMPORT_RECORDING_H
 #define CROTON_IMPORT_RECORDING_H
 

@@ -7,9 +7,11 @@ using namespace croton::graph;
 
 namespace croton::importer {
 
-/// Refuses results whose shapes could not be written outside `block`.
-static void requireOuterShapes(ArrayBuilder &builder, Block &block,
-                               ValueRange results, StringRef problem) {
+/// Measuring a branch doubles it, and so does each branch around it.
+constexpr int64_t maxMeasuredOps = 20000;
+
+/// Whether a shape among `results` could not be written outside `block`.
+static bool usesOwnSizes(Block &block, ValueRange results) {
   llvm::StringSet<> defined;
   for (Operation &op : block) {
     if (auto definition = dyn_cast<DefineSizeOp>(op))
@@ -21,8 +23,8 @@ static void requireOuterShapes(ArrayBuilder &builder, Block &block,
     for (Extent size : shapeOf(result))
       for (StringRef name : size.getSymbols())
         if (defined.contains(name))
-          builder.refuse(
-              text(problem, "; give it a shape that is known outside"));
+          return true;
+  return false;
 }
 
 static Value toCondition(ArrayBuilder &builder, Value value) {
@@ -70,9 +72,10 @@ Values scan(ArrayBuilder &builder, Extent steps, ValueRange initial,
 
   ValueRange rows =
       ValueRange(yielded).drop_front(initial.size()).drop_back(hasExitTest);
-  requireOuterShapes(
-      builder, *block, rows,
-      "the shape of a scan's output may change from step to step");
+  if (usesOwnSizes(*block, rows))
+    builder.refuse(
+        text("the shape of a scan's output may change from step to step; "
+             "reshape it to sizes that are known outside the scan"));
   Extent length = steps;
   StringAttr taken;
   if (hasExitTest) {
@@ -130,6 +133,22 @@ static Branch buildBranch(ArrayBuilder &builder, BodyBuilder body,
   }
 }
 
+/// Every size of every result of the chosen branch, from a copy of the branches
+/// of which only the work behind those sizes stays alive.
+static Values measure(ArrayBuilder &builder, Value condition,
+                      BodyBuilder ifTrue, BodyBuilder ifFalse) {
+  auto sizesOf = [&](BodyBuilder body) {
+    return [&builder, body](ValueRange) {
+      Values sizes;
+      for (Value result : body({}))
+        for (Extent size : shapeOf(result))
+          sizes.push_back(builder.ops().size(size));
+      return sizes;
+    };
+  };
+  return branch(builder, condition, sizesOf(ifTrue), sizesOf(ifFalse));
+}
+
 Values branch(ArrayBuilder &builder, Value condition, BodyBuilder ifTrue,
               BodyBuilder ifFalse) {
   graph::Builder &ops = builder.ops();
@@ -138,24 +157,37 @@ Values branch(ArrayBuilder &builder, Value condition, BodyBuilder ifTrue,
   Branch second = buildBranch(builder, ifFalse, first.results.has_value());
   Values trueResults = first.results ? *first.results : second.results.value();
   Values falseResults = second.results.value_or(trueResults);
-  if (trueResults.size() != falseResults.size())
-    builder.refuse(text("the branches give different numbers of values"));
-  for (const Branch &side : {first, second})
-    requireOuterShapes(
-        builder, *side.block, side.results.value_or(Values()),
-        "the shape of a branch's result depends on its own data");
+  if (!llvm::equal(llvm::map_range(trueResults, rankOf),
+                   llvm::map_range(falseResults, rankOf)))
+    builder.refuse(text("the branches' results differ in number or rank"));
+
+  Values measured;
+  if (usesOwnSizes(*first.block, trueResults) ||
+      usesOwnSizes(*second.block, falseResults)) {
+    int64_t count = 0;
+    for (Block *block : {first.block, second.block})
+      block->walk([&](Operation *) { ++count; });
+    if (count > maxMeasuredOps)
+      builder.refuse(text("the shape of a large branch's result depends on its "
+                          "own data; give it sizes that are known outside"));
+    measured = measure(builder, condition, ifTrue, ifFalse);
+  }
 
   SmallVector<Type> types;
+  size_t position = 0;
   for (auto [a, b] : llvm::zip(trueResults, falseResults)) {
     requireOneType(builder, {a, b});
-    if (rankOf(a) != rankOf(b))
-      builder.refuse(text("the branches' results differ in rank"));
     Shape shape(shapeOf(a));
-    for (auto [size, other] : llvm::zip(shape, shapeOf(b)))
-      if (size != other)
+    for (auto [size, other] : llvm::zip(shape, shapeOf(b))) {
+      if (!measured.empty() &&
+          (size != other || builder.getSizes().isLate(size)))
+        size = builder.toSize(measured[position]);
+      else if (size != other)
         size = builder.toSize(
             ops.map(ScalarFunction::Select,
                     {condition, ops.size(size), ops.size(other)}));
+      ++position;
+    }
     types.push_back(typeOf(a).withShape(shape));
   }
 

@@ -18,6 +18,7 @@ Op = Any
 Line = tuple[str, int]
 
 PACKAGES = ("theano", "pytensor")
+STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 
 def defining_package(cls: type) -> str:
@@ -92,7 +93,7 @@ def source_line(variable: Variable) -> Line | None:
     packages = (sys.modules[name] for name in (*PACKAGES, __package__) if name in sys.modules)
     internal = tuple(package.__path__[0] + os.sep for package in packages)
     for file, line, *_ in reversed(traces[0]):
-        if not file.startswith(internal):
+        if not file.startswith(internal) and os.path.dirname(file) != STANDARD_LIBRARY:
             return os.path.basename(file), line
     return None
 

@@ -106,10 +106,7 @@ class Graph:
             name: np.asarray(variable.get_value(borrow=True), dtype_of(variable))
             for name, variable in self.shared.items()
         }
-        inputs = self._describe_inputs(shapes or {}) + [
-            {"name": name, "dtype": value.dtype.name, "shape": value.shape, "state": True}
-            for name, value in state.items()
-        ]
+        inputs = self._describe_arguments(shapes or {}, state)
         outputs = [{"name": name} for name in self.outputs]
         outputs += [{"updates": name} for name in self.updates]
         recording = {"format": RECORDING_FORMAT, "inputs": inputs, "outputs": outputs}
@@ -123,24 +120,29 @@ class Graph:
             np.savez(source.with_suffix(".npz"), **arrays)
             run_tool("import", source, "-o", os.path.abspath(path))
 
-    def _describe_inputs(self, shapes: Shapes) -> list[Json]:
-        names = {variable: name for name, variable in self.inputs.items()}
+    def _describe_arguments(self, shapes: Shapes, state: Mapping[str, Any]) -> list[Json]:
+        arguments = self.inputs | self.shared
+        names = {variable: name for name, variable in arguments.items()}
         given = {}
         for key, shape in shapes.items():
             name = key if isinstance(key, str) else names.get(key)
-            if name not in self.inputs:
-                raise CrotonError(
-                    f"`shapes` names {key}, but the inputs are: {', '.join(self.inputs)}"
-                )
+            if name not in arguments:
+                raise CrotonError(f"`shapes` names {key}, but the graph has {', '.join(arguments)}")
             given[name] = shape
-        return [
-            {
-                "name": name,
-                "dtype": dtype_of(variable),
-                "shape": _merge_shapes(name, static_shape(variable), given.get(name)),
-            }
-            for name, variable in self.inputs.items()
-        ]
+
+        described = []
+        for name, variable in arguments.items():
+            shape = _merge_shapes(name, static_shape(variable), given.get(name))
+            # A shared variable is state, of its present shape, unless `shapes` leaves a size open.
+            is_state = name in state and (
+                name not in given or all(isinstance(size, int) for size in shape)
+            )
+            if is_state:
+                shape = _merge_shapes(name, state[name].shape, given.get(name))
+            described.append(
+                {"name": name, "dtype": dtype_of(variable), "shape": shape, "state": is_state}
+            )
+        return described
 
 
 def _unwrap_outputs(outputs: Any) -> tuple[list[Variable], list[Any]]:

@@ -105,9 +105,13 @@ def convolve_signals(
     groups = r.product(batch)
     image = signal.cast(dtype).broadcast([*batch, *lengths]).reshape([1, groups, *lengths])
     filters = kernel.cast(dtype).broadcast([*batch, *taps]).reshape([groups, 1, *taps])
+    batch_axes = range(rank - space)
+    is_full, all_full = is_full.reduce("max", batch_axes), is_full.reduce("min", batch_axes)
+    message = "the convolutions of one batch must have one mode"
+    image = image.derive("check", all_full.apply("ge", is_full), message=message)
     # In valid mode, a kernel that is longer than the signal changes places with it.
     pads = [
-        r.where(is_full.reshape([]), size - 1, (size - length).apply("maximum", 0))
+        r.where(is_full, size - 1, (size - length).apply("maximum", 0))
         for length, size in zip(lengths, taps, strict=True)
     ]
     ones = [1] * space

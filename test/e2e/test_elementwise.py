@@ -1,0 +1,77 @@
+"""Scalar functions, element types and broadcasting."""
+
+import importlib
+
+import numpy as np
+from cases import IS_THEANO, T, lib, packed, sigmoid, softplus
+
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+
+
+@packed
+def test_functions(p):
+    reciprocal, sign = (T.inv, T.sgn) if IS_THEANO else (T.reciprocal, T.sign)
+    for dtype in ("float32", "float64"):
+        x, y = p.normal(5, dtype=dtype), p.normal(5, dtype=dtype)
+        unit = p.uniform(0.1, 0.9, 5, dtype=dtype)
+        anywhere = [T.exp, T.exp2, T.expm1, T.tanh, T.sin, T.cos, T.tan, T.sinh, T.cosh, T.erf]
+        anywhere += [T.erfc, T.arctan, T.arcsinh, T.sqr, T.neg, T.deg2rad, T.rad2deg, abs]
+        anywhere += [reciprocal, sign, sigmoid, softplus]
+        positive = [T.log, T.log2, T.log10, T.log1p, T.sqrt, T.arcsin, T.arccos, T.arctanh]
+        p.same(T.stack([f(x) for f in anywhere]), T.stack([f(unit) for f in positive]))
+        binary = [x + y, x - y, x * y, x / y, x // y, x % y, unit**y, T.arctan2(x, y)]
+        binary += [T.maximum(x, y), T.minimum(x, y), T.add(x, y, unit), T.mul(x, y, unit)]
+        p.same(T.stack([*binary, T.clip(x, -unit, y), T.switch(x > y, x, y), T.arccosh(1 + unit)]))
+        p.same(T.stack([x < y, x <= x, x > y, x >= y, T.eq(x, y), T.neq(x, y)]))
+        p.same_gradients(sigmoid(x) * softplus(y) + T.clip(x, -1, 1) / T.sqrt(unit) ** y, x, y)
+        p.same(T.nnet.nnet.softsign(x) if IS_THEANO else T.log1mexp(-2 * unit))
+
+    halves = p.input([-2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 2.7], "float32")
+    roundings = [T.round(halves, mode) for mode in ("half_to_even", "half_away_from_zero")]
+    p.same(T.stack([T.floor(halves), T.ceil(halves), T.trunc(halves), *roundings]))
+    odd = p.input([np.nan, np.inf, -np.inf, 0, 1], "float32")
+    p.same(T.isnan(odd), T.isinf(odd), T.clip(odd, -1, 2), odd.astype("bool"))
+    p.expect(T.ceil(T.log2(p.input(2.0 ** np.arange(-60, 60)))), np.arange(-60, 60))
+    p.expect(T.floor(T.log10(p.input(10.0 ** np.arange(20)))), np.arange(20))
+
+
+@packed
+def test_element_types(p):
+    for dtype in INTEGERS:
+        low = 0 if dtype.startswith("u") else -120
+        a, b = p.integers(low, 120, 6, dtype=dtype), p.integers(1, 9, 6, dtype=dtype)
+        p.same(T.stack([a + b, a - b, a * a, a // b, a % b, a & b, a | b, a ^ b, ~a, abs(a), b**b]))
+
+    f, d = p.normal(6), p.normal(6, dtype="float64")
+    small, wide = p.integers(-9, 9, 6, dtype="int8"), p.integers(1, 9, 6, dtype="int32")
+    unsigned = p.integers(100, 255, 6, dtype="uint8")
+    p.same(f + small, f * wide, f + d, small + unsigned, small / wide, unsigned > small, f * 0.1)
+    p.same(f**2, wide**0.5, T.exp(small), T.floor(small), T.switch(small, f, wide), T.isnan(wide))
+    p.same((4 * f).astype("int16"), d.astype("float32"), unsigned.astype("int16"), wide // -2)
+    p.expect(p.input(2**24 + 1, "int32") > p.input(2**24, "float32"), True)
+    p.expect(p.input([2**63 + 1], "uint64") + T.constant(np.uint64(2**63 - 2)), [2**64 - 1])
+
+    yes, no = f > 0, d > 0
+    p.same(yes & no, yes | no, yes ^ no, ~yes, yes + no, yes * no, yes * f, yes < no, yes + small)
+
+
+@packed
+def test_broadcasting(p):
+    matrix, row, column, scalar = p.normal(3, 4), p.normal(4), p.normal(3), p.normal()
+    p.same_gradients(matrix * row + column[:, None] * scalar, matrix, row, column, scalar)
+    p.same(column[:, None] - row, T.zeros_like(matrix), T.ones_like(row, "int8"))
+    p.same(T.fill(matrix, scalar), T.fill(column[:, None], row[None, :]), p.normal(0, 4) + row)
+    p.same_gradients(T.specify_shape(matrix, (3, row.shape[0])) + row, matrix)
+    one = p.normal(1, 4)
+    p.same((T.addbroadcast(one, 0) if IS_THEANO else T.specify_broadcastable(one, 0)) + matrix)
+
+    scalars = importlib.import_module(lib.__name__ + ".scalar")
+    a, b = scalars.float32("a"), scalars.float32("b")
+    fused = T.elemwise.Elemwise(scalars.Composite([a, b], [a * b + scalars.exp(a), -b]))
+    p.same(*fused(matrix, row[None, :]))
+
+    gradient = lib.gradient
+    for identity in (gradient.zero_grad, T.copy if hasattr(T, "copy") else T.tensor_copy):
+        p.same_gradients(identity(row) * row, row)
+    p.same_gradients(gradient.disconnected_grad(row) * row, row)
+    p.same_gradients(gradient.grad_clip(row, -0.1, 0.1) + gradient.grad_scale(row, 3), row)
