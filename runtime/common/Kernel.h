@@ -71,9 +71,8 @@ CROTON_INLINE void raise(Fault *fault, int32_t message, Values... values) {
   if (atomicCAS(&fault->message, 0, message + 1) != 0)
     return;
 #else
-  if (fault->message != 0)
+  if (!__sync_bool_compare_and_swap(&fault->message, 0, message + 1))
     return;
-  fault->message = message + 1;
 #endif
   [[maybe_unused]] int next = 0;
   ((fault->values[next++] = static_cast<Index>(values)), ...);

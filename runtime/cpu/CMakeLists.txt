@@ -1,0 +1,27 @@
+# The CPU target's runtime, and the flags that a model's own source needs.
+
+find_package(Threads REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(CrotonCpu ${sources})
+target_link_libraries(CrotonCpu PUBLIC CrotonRuntime PRIVATE Threads::Threads)
+target_compile_options(CrotonCpu PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+
+function(croton_add_instruction_set name)
+  add_library(CrotonCpu_${name} OBJECT kernels/InstructionSet.cpp)
+  target_link_libraries(CrotonCpu_${name} PRIVATE CrotonRuntime)
+  target_compile_definitions(CrotonCpu_${name} PRIVATE CROTON_INSTRUCTION_SET=${name})
+  # Unoptimised, the tiles would not live in registers.
+  target_compile_options(CrotonCpu_${name} PRIVATE -O2 -ffp-contract=fast ${ARGN})
+  target_sources(CrotonCpu PRIVATE $<TARGET_OBJECTS:CrotonCpu_${name}>)
+endfunction()
+
+croton_add_instruction_set(baseline)
+# Without contraction, a point has the same bits in a vector loop and in its tail.
+set(flags -O2 -fno-math-errno -fno-trapping-math -ffp-contract=off)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  croton_add_instruction_set(avx2 -mavx2 -mfma)
+  croton_add_instruction_set(avx512 -mavx512f -mfma)
+  list(APPEND flags -mprefer-vector-width=512)
+endif()
+set(CROTON_CPU_MODEL_FLAGS "${flags}" CACHE INTERNAL "")
+set(CROTON_CPU_MODEL_FLAGS_GNU "-fvect-cost-model=dynamic" CACHE INTERNAL "")

@@ -1,0 +1,69 @@
+// The device of the CPU target, and all that its generated code includes.
+#ifndef CROTON_RUNTIME_CPU_DEVICE_H
+#define CROTON_RUNTIME_CPU_DEVICE_H
+
+#include "cpu/Team.h"
+
+#define CROTON_DEVICE inline
+
+namespace croton::rt::cpu {
+
+class Device final : public Backend, public Team {
+public:
+  static Backend *create(const Program &program);
+  Device(const Program &program, int threads);
+  ~Device() override;
+
+  Team &host() { return *this; }
+
+  void transfer(OpId op, void *to, const void *from, Index bytes,
+                Direction direction);
+
+  void enter(OpId op);
+  void leave(OpId op);
+
+  template <class Loop>
+  void persistent(OpId op, Index rows, const Loop &loop) {
+    runLoop(op, rows, Loop::cost, &loop, runRows<Loop>);
+  }
+
+  /// Hides Backend::read, to spare a loop's exit test two virtual calls.
+  template <class T>
+  T read(const T *element) {
+    return *element;
+  }
+
+  bool sharesHostMemory() const override { return true; }
+  void *allocate(Index bytes, bool onHost) override;
+  void release(void *memory, bool onHost) noexcept override;
+  void copy(void *to, const void *from, Index bytes,
+            Direction direction) override;
+  void synchronize() override {}
+  void execute(Frame frame, OpTime *opTimes) override;
+
+private:
+  using LoopFunction = void (*)(const void *loop, Team &, Index begin,
+                                Index end);
+
+  /// A failed check has already left the step.
+  void throwPendingFault() override {}
+
+  template <class Loop>
+  static void runRows(const void *functor, Team &team, Index begin, Index end) {
+    const Loop loop = *static_cast<const Loop *>(functor);
+    if constexpr (Loop::cost <= 1024) {
+      if (!team.times) {
+        InlineTeam inlineTeam(team);
+        return loop(inlineTeam, begin, end);
+      }
+    }
+    loop(team, begin, end);
+  }
+
+  void runLoop(OpId op, Index rows, Index cost, const void *loop,
+               LoopFunction function);
+};
+
+} // namespace croton::rt::cpu
+
+#endif

@@ -1,0 +1,151 @@
+// The skeletons and products, on the calling thread or on the thread pool.
+// Generated code includes this, so it stays light.
+#ifndef CROTON_RUNTIME_CPU_TEAM_H
+#define CROTON_RUNTIME_CPU_TEAM_H
+
+#include "common/Backend.h"
+#include "common/Library.h"
+#include "cpu/Reductions.h"
+
+namespace croton::rt::cpu {
+
+struct Workspace;
+
+/// Leaves a step whose check has failed.
+struct CheckFailed {};
+
+class Team {
+public:
+  /// The calling thread alone. It keeps no profile, and does not stop at a
+  /// failed check.
+  Team();
+  /// Shares work that pays for it between up to `threads` threads. How it
+  /// orders a sum depends on the shapes alone.
+  explicit Team(int threads);
+  ~Team();
+  Team(const Team &) = delete;
+  Team &operator=(const Team &) = delete;
+
+  template <class F>
+  void map(OpId op, const F &f) {
+    runMap(op, &f, Walker<F, Call>::describe(f), F::cost);
+  }
+
+  template <class F>
+  void check(OpId op, const F &f) {
+    runCheck(op, &f, Walker<F, CallInOrder>::describe(f));
+  }
+
+  template <class F>
+  void reduceRows(OpId op, const F &f) {
+    reduce<false>(op, f);
+  }
+
+  template <class F>
+  void reduceColumns(OpId op, const F &f) {
+    reduce<true>(op, f);
+  }
+
+  template <class F>
+  void scatter(OpId op, const F &f) {
+    runScatter(op, &f, Walker<F, CallIfOwned>::describe(f), F::cost);
+  }
+
+  template <class T>
+  void gemm(OpId op, const Gemm<T> &product);
+
+  template <class T>
+  void convolve(OpId op, const Convolution<T> &convolution);
+
+  /// Each call has finished when it returns.
+  void barrier() {}
+
+  void stopIfFailed() const {
+    if (fault && __atomic_load_n(&fault->message, __ATOMIC_RELAXED) != 0)
+      throw CheckFailed();
+  }
+
+  Workspace &getWorkspace() { return *workspace; }
+
+private:
+  friend class Device;
+
+  template <bool KeepsColumns, class F>
+  void reduce(OpId op, const F &f) {
+    if constexpr (unrolls<F>)
+      map(op, Unrolled<F>{f});
+    else
+      runReduction(op, describeReduction<KeepsColumns>(f));
+  }
+
+  void runMap(OpId op, const void *functor, const Walk &walk, int cost);
+  void runCheck(OpId op, const void *functor, const Walk &walk);
+  void runScatter(OpId op, const void *functor, const Walk &walk, int cost);
+  void runReduction(OpId op, const Reduction &reduction);
+
+  Workspace *workspace;
+  /// Null unless the call is profiled.
+  OpTime *times = nullptr;
+  const Fault *fault = nullptr;
+};
+
+/// The team of a loop whose steps are too short to pay for calls: its kernels
+/// become part of the loop.
+class InlineTeam {
+public:
+  explicit InlineTeam(Team &team) : team(team) {}
+
+  template <class F>
+  __attribute__((always_inline)) void map(OpId, const F &f) {
+    visitAll<Call>(f);
+  }
+
+  template <class F>
+  __attribute__((always_inline)) void check(OpId, const F &f) {
+    visitAll<CallInOrder>(f);
+    team.stopIfFailed();
+  }
+
+  template <class F>
+  __attribute__((always_inline)) void reduceRows(OpId op, const F &f) {
+    if constexpr (unrolls<F>)
+      map(op, Unrolled<F>{f});
+    else
+      team.reduceRows(op, f);
+  }
+
+  template <class F>
+  __attribute__((always_inline)) void reduceColumns(OpId op, const F &f) {
+    if constexpr (unrolls<F>)
+      map(op, Unrolled<F>{f});
+    else
+      team.reduceColumns(op, f);
+  }
+
+  template <class F>
+  __attribute__((always_inline)) void scatter(OpId op, const F &f) {
+    map(op, f);
+  }
+
+  template <class T>
+  void gemm(OpId op, const Gemm<T> &product) {
+    team.gemm(op, product);
+  }
+
+  void barrier() {}
+
+private:
+  template <class Action, class F>
+  static CROTON_INLINE void visitAll(const F &f) {
+    const Tile all = {0, countPoints<0, F::rank - 1>(f), 0,
+                      f.extent(F::rank - 1)};
+    if (all.rows > 0 && all.columns > 0)
+      Walker<F, Action>::visit(f, all, nullptr);
+  }
+
+  Team &team;
+};
+
+} // namespace croton::rt::cpu
+
+#endif

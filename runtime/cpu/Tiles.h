@@ -1,0 +1,213 @@
+// The loops that are compiled for each functor. A functor's points form a
+// matrix: its columns run along the vectorised axis, and its rows count through
+// the other axes. These loops visit one tile of that matrix, and the library
+// (Skeletons.cpp) chooses the tiles and the threads.
+#ifndef CROTON_RUNTIME_CPU_TILES_H
+#define CROTON_RUNTIME_CPU_TILES_H
+
+#include "common/Kernel.h"
+
+#if defined(__CUDACC__)
+#define CROTON_VECTORISE
+#elif defined(__clang__)
+// A loop that cannot be vectorised is still right.
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define CROTON_VECTORISE                                                       \
+  _Pragma("clang loop vectorize(assume_safety) vectorize_predicate(enable)")   \
+      _Pragma("clang loop interleave_count(1)")
+#else
+#define CROTON_VECTORISE _Pragma("GCC ivdep")
+#endif
+
+namespace croton::rt::cpu {
+
+/// Never empty.
+struct Tile {
+  Index firstRow, rows, firstColumn, columns;
+};
+
+/// A tile that loads or maps holds whole rows, if they are at most this long.
+constexpr Index wholeRowLimit = 256;
+
+using TileFunction = void (*)(const void *functor, const Tile &, void *data);
+
+/// A functor's matrix, and what to do with a tile of it.
+struct Walk {
+  TileFunction function;
+  Index rows, columns;
+};
+
+/// The extent of an axis if the functor's type tells it, and otherwise -1.
+template <class F>
+constexpr auto fixedExtent(int axis, int) -> decltype(+F::fixedExtents[0]) {
+  return F::fixedExtents[axis];
+}
+template <class F>
+constexpr Index fixedExtent(int, ...) {
+  return -1;
+}
+
+/// The number of points on the axes from `first` on, or -1.
+template <class F>
+constexpr Index fixedPoints(int first) {
+  Index points = 1;
+  for (int axis = first; axis < F::rank && points >= 0; ++axis)
+    points =
+        fixedExtent<F>(axis, 0) < 0 ? -1 : points * fixedExtent<F>(axis, 0);
+  return points;
+}
+
+/// The number of points on the axes [First, End), leaving out Skipped.
+template <int First, int End, int Skipped = -1, class F>
+CROTON_INLINE Index countPoints([[maybe_unused]] const F &f) {
+  if constexpr (First >= End)
+    return 1;
+  else
+    return (First == Skipped ? 1 : Index{f.extent(First)}) *
+           countPoints<First + 1, End, Skipped>(f);
+}
+
+/// Runs Action at the points of the first Rank axes, with columns along Inner.
+template <class F, class Action, int Rank = F::rank, int Inner = Rank - 1>
+class Walker {
+  using Counter = typename F::Counter;
+
+public:
+  static Walk describe(const F &f) {
+    return {run, countPoints<0, Rank, Inner>(f), f.extent(Inner)};
+  }
+
+  static void run(const void *functor, const Tile &tile, void *data) {
+    // With copies, the compiler knows that no store changes them.
+    const F f = *static_cast<const F *>(functor);
+    visit(f, Tile(tile), data);
+  }
+
+  static CROTON_INLINE void visit(const F &f, const Tile &tile, void *data) {
+    Counter i[F::rank] = {};
+    if constexpr (Rank == 1) {
+      visitRow(f, i, tile, data, 0);
+    } else {
+      constexpr int fastest = rowAxis<Rank - 2>;
+      seek<Rank - 2>(f, i, tile.firstRow);
+      for (Index row = 0;;) {
+        Index end = tile.rows;
+        if (Rank > 2 && row + f.extent(fastest) - i[fastest] < end)
+          end = row + f.extent(fastest) - i[fastest];
+        do {
+          visitRow(f, i, tile, data, row);
+          ++i[fastest];
+        } while (++row < end);
+        if (Rank == 2 || row == tile.rows)
+          return;
+        carry<Rank - 2>(f, i);
+      }
+    }
+  }
+
+private:
+  template <int Place>
+  static constexpr int rowAxis = Place < Inner ? Place : Place + 1;
+  static constexpr Index fixedColumns = fixedExtent<F>(Inner, 0);
+  static constexpr bool wholeRows = Action::takesWholeRows &&
+                                    fixedColumns >= 0 &&
+                                    fixedColumns <= wholeRowLimit;
+  /// A few cheap points are done before a mask would be set up.
+  static constexpr bool scalarRows =
+      fixedColumns >= 0 && fixedColumns <= (F::cost < 16 ? 3 : 1);
+
+  template <int Place>
+  static CROTON_INLINE void seek(const F &f, Counter *i, Index row) {
+    if constexpr (Place == 0) {
+      i[rowAxis<0>] = static_cast<Counter>(row);
+    } else {
+      const Index extent = larger<Index>(f.extent(rowAxis<Place>), 1);
+      i[rowAxis<Place>] = static_cast<Counter>(row % extent);
+      seek<Place - 1>(f, i, row / extent);
+    }
+  }
+
+  template <int Place>
+  static CROTON_INLINE void carry(const F &f, Counter *i) {
+    if constexpr (Place > 0) {
+      i[rowAxis<Place>] = 0;
+      if (++i[rowAxis<Place - 1>] == f.extent(rowAxis<Place - 1>))
+        carry<Place - 1>(f, i);
+    }
+  }
+
+  static CROTON_INLINE void visitRow(const F &f, Counter *i, const Tile &tile,
+                                     void *data, Index row) {
+    if (!Action::wants(f, i, data))
+      return;
+    const Index first = wholeRows ? 0 : tile.firstColumn;
+    const Index count = wholeRows ? fixedColumns : tile.columns;
+    if constexpr (scalarRows || !Action::vectorises) {
+      for (Index j = 0; j < count; ++j) {
+        i[Inner] = static_cast<Counter>(first + j);
+        Action::apply(f, i, data, row * count + j);
+      }
+    } else {
+      CROTON_VECTORISE
+      for (Index j = 0; j < count; ++j) {
+        i[Inner] = static_cast<Counter>(first + j);
+        Action::apply(f, i, data, row * count + j);
+      }
+    }
+  }
+};
+
+// The actions. `place` counts the points of the tile in row-major order.
+
+struct Call {
+  static constexpr bool takesWholeRows = true, vectorises = true;
+  template <class F>
+  static CROTON_INLINE bool wants(const F &, const typename F::Counter *,
+                                  void *) {
+    return true;
+  }
+  template <class F>
+  static CROTON_INLINE void apply(const F &f, const typename F::Counter *i,
+                                  void *, Index) {
+    f(i);
+  }
+};
+
+struct CallInOrder : Call {
+  static constexpr bool vectorises = false;
+};
+
+/// The targets of a scatter that one thread writes.
+struct Share {
+  Index mask, owner;
+};
+
+struct CallIfOwned : Call {
+  template <class F>
+  static CROTON_INLINE bool wants(const F &f, const typename F::Counter *i,
+                                  void *data) {
+    const Share &share = *static_cast<const Share *>(data);
+    return (f.target(i) & share.mask) == share.owner;
+  }
+};
+
+struct Load : Call {
+  template <class F>
+  static CROTON_INLINE void apply(const F &f, const typename F::Counter *i,
+                                  void *values, Index place) {
+    static_cast<typename F::Reducer::Value *>(values)[place] = f.load(i);
+  }
+};
+
+struct Store : Call {
+  static constexpr bool takesWholeRows = false;
+  template <class F>
+  static CROTON_INLINE void apply(const F &f, const typename F::Counter *i,
+                                  void *totals, Index place) {
+    f.store(i, static_cast<const typename F::Reducer::Value *>(totals)[place]);
+  }
+};
+
+} // namespace croton::rt::cpu
+
+#endif

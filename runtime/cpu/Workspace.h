@@ -1,0 +1,82 @@
+// What a team keeps between calls.
+#ifndef CROTON_RUNTIME_CPU_WORKSPACE_H
+#define CROTON_RUNTIME_CPU_WORKSPACE_H
+
+#include "cpu/Memory.h"
+#include "cpu/Microkernels.h"
+#include "cpu/Team.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <vector>
+
+namespace croton::rt::cpu {
+
+/// The right operand of one op, as the microkernels like it.
+struct PackedOperand {
+  /// The operand's address, strides and sizes, and the product's rows.
+  using Key = std::array<Index, 8>;
+  Key key = {};
+  bool valid = false;
+  Scratch memory;
+};
+
+struct alignas(128) ThreadScratch {
+  Scratch left, right;
+};
+
+struct Workspace {
+  Workspace(int threads, bool splitsSums)
+      : threads(threads), splitsSums(splitsSums), perThread(threads) {}
+
+  /// The threads that `work` pays for, if each needs `share` of it.
+  int threadsFor(Index work, Index share) const {
+    return work < 2 * share
+               ? 1
+               : static_cast<int>(std::min<Index>(work / share, threads));
+  }
+
+  int threads;
+  /// Whether a long sum is cut into parts for threads to take. This does not
+  /// depend on their number, so neither do results.
+  bool splitsSums;
+  const InstructionSet *instructions = usableInstructionSets()[0];
+
+  std::vector<ThreadScratch> perThread;
+  Scratch partialSums, convolutionTables, convolutionData;
+  /// By op.
+  std::vector<PackedOperand> packed;
+  /// The teams of persistent loops.
+  std::vector<std::unique_ptr<Team>> teams;
+  /// When each scan that is running began.
+  std::vector<std::chrono::steady_clock::time_point> scanStarts;
+};
+
+/// Books its own lifetime under an op, if there is a profile.
+class OpTimer {
+public:
+  using Clock = std::chrono::steady_clock;
+
+  OpTimer(OpTime *times, OpId op) : row(times ? times + op : nullptr) {
+    if (row)
+      start = Clock::now();
+  }
+  ~OpTimer() {
+    if (row)
+      book(*row, start);
+  }
+
+  static void book(OpTime &row, Clock::time_point start) {
+    row.seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    ++row.calls;
+  }
+
+private:
+  OpTime *row;
+  Clock::time_point start;
+};
+
+} // namespace croton::rt::cpu
+
+#endif
