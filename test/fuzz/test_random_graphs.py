@@ -1,0 +1,87 @@
+"""Compiled random graphs give the interpreter's numbers.
+
+For a longer run: `python test_random_graphs.py FIRST_SEED COUNT [WAY]`.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from random_graphs import generate
+
+import croton
+from croton.tool import TOOL, run_tool
+
+SIZES = [{"T": 3, "B": 2}, {"T": 0, "B": 2}, {"T": 1, "B": 0}, {"T": 5, "B": 17}]
+
+
+def load(path, way):
+    target, _, level = way.partition("-")
+    if target != "cuda":
+        return croton.load(path, target, optimize=not level)
+    folder = path.with_name("cuda")
+    run_tool("compile", path, "-o", folder, *(["-O0"] if level else []))
+    subprocess.run([TOOL.with_name("croton-emulate"), folder], check=True)
+    return croton.load(folder / "libemulated.so")
+
+
+def compare(seed, way, folder):
+    model, path = generate(seed), folder / "random.mlir"
+    path.write_text(model.text)
+    compiled, reference = load(path, way), croton.load(path, "interpreter")
+    random = np.random.default_rng(seed)
+    for name, value in model.state.items():
+        compiled.state[name] = reference.state[name] = random.normal(size=value.shape)
+
+    for sizes in SIZES:
+        inputs = {
+            name: random.normal(size=[sizes.get(size, size) for size in value.shape])
+            for name, value in model.inputs.items()
+        }
+        got = [*compiled(**inputs), *compiled.state.values()]
+        expected = [*reference(**inputs), *reference.state.values()]
+        for k, (a, b) in enumerate(zip(got, expected, strict=True)):
+            message = f"result {k} of seed {seed} at {sizes}"
+            np.testing.assert_allclose(a, b, rtol=1e-6, atol=1e-8, err_msg=message, strict=True)
+        # Both start each call from the same state, so rounding does not build up.
+        for name, value in reference.state.items():
+            compiled.state[name] = reference.state[name] = np.sin(value)
+
+
+@pytest.mark.parametrize(
+    ("way", "seed"),
+    [("cpu", seed) for seed in range(12)]
+    + [("cpu-O0", 12), ("cpu-O0", 13), ("cuda", 14), ("cuda", 15), ("cuda", 16), ("cuda-O0", 17)],
+)
+def test_compiled_code_matches_the_interpreter(way, seed, tmp_path):
+    compare(seed, way, tmp_path)
+
+
+def test_each_pass_matches_the_interpreter():
+    text = "// -----\n".join(generate(seed).text for seed in range(100, 250))
+    options = ["--split-input-file", "--croton-check", "--croton-pipeline"]
+    done = subprocess.run(
+        [TOOL.with_name("croton-opt"), *options], input=text, text=True, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr[:2000]
+    assert done.stdout.count("plan.model") == 150
+
+
+def main(first, count, way="cpu"):
+    failures = 0
+    for seed in range(int(first), int(first) + int(count)):
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                compare(seed, way, Path(folder))
+            except (AssertionError, croton.CrotonError) as error:
+                failures += 1
+                print(f"seed {seed}: {str(error)[:600]}", flush=True)
+    print(f"{int(count) - failures} passed, {failures} failed")
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
