@@ -1,0 +1,32 @@
+// Times the CPU runtime's kernels beside oneDNN and OpenBLAS.
+#ifndef CROTON_BENCH_KERNELS_BENCH_H
+#define CROTON_BENCH_KERNELS_BENCH_H
+
+#include "cpu/Memory.h"
+#include "cpu/Team.h"
+
+#include <functional>
+
+namespace croton::rt::cpu {
+
+/// Seconds for one call, in the fastest of many short runs.
+double timeBest(const std::function<void()> &call);
+
+/// Values in [-1, 1], in memory like that of a model's arena.
+template <class T>
+T *fillRandomly(Scratch &memory, Index count) {
+  T *values = memory.reserve<T>(count);
+  for (Index n = 0; n < count; ++n)
+    values[n] = static_cast<T>(n * 7919 % 2001 - 1000) / 1000;
+  return values;
+}
+
+/// Prints a cell of microseconds and GFLOP/s.
+void printTime(double seconds, double multiplyAdds);
+
+void benchProducts(Team &team);
+void benchConvolutions(Team &team);
+
+} // namespace croton::rt::cpu
+
+#endif

@@ -1,0 +1,4 @@
+# `ninja croton-kernel-bench` needs libdnnl-dev and libopenblas-dev.
+add_executable(croton-kernel-bench EXCLUDE_FROM_ALL Main.cpp Convolutions.cpp Products.cpp)
+target_compile_options(croton-kernel-bench PRIVATE -O2)
+target_link_libraries(croton-kernel-bench PRIVATE CrotonCpu -ldnnl -lopenblas -l:libgomp.so.1)
