@@ -55,7 +55,9 @@ def scaled_erfc(x: Any) -> Any:
 
 def digits(value: Any, bits: int, count: int) -> list[float]:
     """Fractions f such that value = sum(f[k] * 2**(-bits * k)), each of `bits` bits."""
-    return [float(mp.floor(value * 2 ** (bits * (k + 1))) % 2**bits / 2**bits) for k in range(count)]
+    return [
+        float(mp.floor(value * 2 ** (bits * (k + 1))) % 2**bits / 2**bits) for k in range(count)
+    ]
 
 
 def main() -> None:
@@ -71,7 +73,9 @@ def main() -> None:
     emit("cosRest", "(cos(r) - 1) / r² with r² = x", cos_rest, 0, 0.617, 0.5)
     erf_rest = of_square(lambda a: mp.erf(a) / a - 1)
     emit("erfRest", "erf(a) / a - 1 with a² = x", erf_rest, 0, 1, 0.5)
-    emit("erfcRest", "erfc(a) exp(a²) (a + 3) with (a - 3) / (a + 3) = x", scaled_erfc, -1, 0.81, 0.5)
+    emit(
+        "erfcRest", "erfc(a) exp(a²) (a + 3) with (a - 3) / (a + 3) = x", scaled_erfc, -1, 0.81, 0.5
+    )
 
     print("/// 2/π is the sum of digit[k] * 2^(52 - 52k).")
     listed = ", ".join(d.hex() for d in digits(2 / mp.pi, 52, 22))
