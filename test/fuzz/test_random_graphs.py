@@ -28,27 +28,37 @@ def load(path, way):
     return croton.load(folder / "libemulated.so")
 
 
+def interpret(path, arguments):
+    """Returns the outputs, and the new state by name."""
+    given, outputs, state = (path.with_name(f"{name}.npz") for name in ("given", "out", "state"))
+    np.savez(given, **arguments)
+    files = ("--input", given, "--output", outputs, "--save-state", state)
+    run_tool("run", path, "--target=interpreter", *files)
+    with np.load(outputs) as results, np.load(state) as new:
+        return [results[f"output{k}"] for k in range(len(results))], dict(new)
+
+
 def compare(seed, way, folder):
     model, path = generate(seed), folder / "random.mlir"
     path.write_text(model.text)
-    compiled, reference = load(path, way), croton.load(path, "interpreter")
-    random = np.random.default_rng(seed)
-    for name, value in model.state.items():
-        compiled.state[name] = reference.state[name] = random.normal(size=value.shape)
+    compiled, random = load(path, way), np.random.default_rng(seed)
+
+    def draw(values, sizes):
+        return {
+            name: random.normal(size=[sizes.get(size, size) for size in value.shape])
+            for name, value in values.items()
+        }
 
     for sizes in SIZES:
-        inputs = {
-            name: random.normal(size=[sizes.get(size, size) for size in value.shape])
-            for name, value in model.inputs.items()
-        }
-        got = [*compiled(**inputs), *compiled.state.values()]
-        expected = [*reference(**inputs), *reference.state.values()]
+        inputs, state = draw(model.inputs, sizes), draw(model.state, sizes)
+        for name, value in state.items():
+            compiled.state[name] = value
+        got = compiled(**inputs) + [compiled.state[name] for name in state]
+        expected, new_state = interpret(path, inputs | state)
+        expected += [new_state[name] for name in state]
         for k, (a, b) in enumerate(zip(got, expected, strict=True)):
             message = f"result {k} of seed {seed} at {sizes}"
             np.testing.assert_allclose(a, b, rtol=1e-6, atol=1e-8, err_msg=message, strict=True)
-        # Both start each call from the same state, so rounding does not build up.
-        for name, value in reference.state.items():
-            compiled.state[name] = reference.state[name] = np.sin(value)
 
 
 @pytest.mark.parametrize(
