@@ -1,0 +1,210 @@
+// Convolutions and their gradients as plain reductions, for any rank, layout,
+// stride and number of groups, on any device. Each output is gathered, so no
+// two points write the same element.
+#ifndef CROTON_RUNTIME_COMMON_DIRECTCONVOLUTION_H
+#define CROTON_RUNTIME_COMMON_DIRECTCONVOLUTION_H
+
+#include "common/Library.h"
+#include "common/Reducers.h"
+
+namespace croton::rt {
+
+/// A Convolution with three spatial axes. Every size and offset must fit an
+/// Int.
+template <class T, class Int = Index>
+struct ConvolutionView {
+  struct Axis {
+    Int input, filter, output, stride, dilation, pad;
+  };
+
+  struct Tensor {
+    T *data;
+    /// Strides. `outer` is the batch, or a filter's output channel.
+    Int outer, group, channel, space[maxSpatialRank];
+
+    CROTON_INLINE Int offset(Int n, Int g, Int c, Int z, Int y, Int x) const {
+      return n * outer + g * group + c * channel + z * space[0] + y * space[1] +
+             x * space[2];
+    }
+    CROTON_INLINE T &at(Int n, Int g, Int c, const Int *p) const {
+      return data[offset(n, g, c, p[0], p[1], p[2])];
+    }
+  };
+
+  /// The channels are those of one group.
+  Int batch, groups, inputChannels, outputChannels;
+  Axis axes[maxSpatialRank];
+  Tensor input, filter, output;
+
+  explicit ConvolutionView(const Convolution<T> &convolution) {
+    const ConvolutionShape &shape = convolution.shape;
+    batch = shape.batch;
+    groups = shape.groups;
+    inputChannels = floorDiv(shape.inputChannels, shape.groups);
+    outputChannels = floorDiv(shape.outputChannels, shape.groups);
+
+    const int added = maxSpatialRank - shape.rank;
+    for (int axis = 0; axis < added; ++axis)
+      axes[axis] = {1, 1, 1, 1, 1, 0};
+    for (int n = 0; n < shape.rank; ++n)
+      axes[added + n] = {Int(shape.input[n]),    Int(shape.filter[n]),
+                         Int(shape.output[n]),   Int(shape.stride[n]),
+                         Int(shape.dilation[n]), Int(shape.padBefore[n])};
+
+    const auto view = [&](const Strided<T> &tensor) {
+      const Index *strides = tensor.strides;
+      Tensor result = {tensor.data,
+                       Int(strides[0]),
+                       Int(tensor.groupStride),
+                       Int(strides[1]),
+                       {}};
+      for (int n = 0; n < shape.rank; ++n)
+        result.space[added + n] = strides[2 + n];
+      return result;
+    };
+    input = view(convolution.input);
+    filter = view(convolution.filter);
+    output = view(convolution.output);
+  }
+
+  /// Writes the input position that `tap` of output `place` reads, and says
+  /// whether that is inside the input.
+  CROTON_INLINE bool findInput(const Int *place, const Int *tap,
+                               Int *source) const {
+    bool inside = true;
+    for (int n = 0; n < maxSpatialRank; ++n) {
+      const Axis &axis = axes[n];
+      source[n] = place[n] * axis.stride + tap[n] * axis.dilation - axis.pad;
+      inside &= source[n] >= 0 && source[n] < axis.input;
+    }
+    return inside;
+  }
+};
+
+/// Six kept axes and four reduced ones.
+template <class T>
+struct ConvolutionSum {
+  ConvolutionView<T> view;
+  using Counter = Index;
+  using Reducer = Sum<T>;
+  static constexpr int rank = 10, leadingRank = 6, cost = 80;
+};
+
+/// Keeps (batch, group, output channel, output position...) and reduces (input
+/// channel, tap...).
+template <class T>
+struct ForwardSum : ConvolutionSum<T> {
+  using ConvolutionSum<T>::view;
+
+  CROTON_INLINE Index extent(int axis) const {
+    return axis == 0   ? view.batch
+           : axis == 1 ? view.groups
+           : axis == 2 ? view.outputChannels
+           : axis < 6  ? view.axes[axis - 3].output
+           : axis == 6 ? view.inputChannels
+                       : view.axes[axis - 7].filter;
+  }
+
+  CROTON_INLINE T load(const Index *i) const {
+    Index source[maxSpatialRank];
+    if (!view.findInput(i + 3, i + 7, source))
+      return 0;
+    return view.input.at(i[0], i[1], i[6], source) *
+           view.filter.at(i[2], i[1], i[6], i + 7);
+  }
+
+  CROTON_INLINE void store(const Index *i, T total) const {
+    view.output.at(i[0], i[1], i[2], i + 3) = total;
+  }
+};
+
+/// Keeps (batch, group, input channel, input position...) and reduces the
+/// output channel and, along each axis, the taps or the outputs, whichever are
+/// fewer.
+template <class T>
+struct InputGradientSum : ConvolutionSum<T> {
+  using ConvolutionSum<T>::view;
+
+  CROTON_INLINE Index extent(int axis) const {
+    if (axis > 6) {
+      const auto &sizes = view.axes[axis - 7];
+      return sizes.filter <= sizes.output ? sizes.filter : sizes.output;
+    }
+    return axis == 0   ? view.batch
+           : axis == 1 ? view.groups
+           : axis == 2 ? view.inputChannels
+           : axis < 6  ? view.axes[axis - 3].input
+                       : view.outputChannels;
+  }
+
+  CROTON_INLINE T load(const Index *i) const {
+    Index place[maxSpatialRank], tap[maxSpatialRank];
+    bool reached = true;
+    for (int n = 0; n < maxSpatialRank; ++n) {
+      const auto &axis = view.axes[n];
+      const bool byTap = axis.filter <= axis.output;
+      const Index given = i[7 + n], step = byTap ? axis.stride : axis.dilation;
+      const Index rest =
+          i[3 + n] + axis.pad - given * (byTap ? axis.dilation : axis.stride);
+      const Index other = step == 1 || rest < 0 ? rest : rest / step;
+      reached &= rest >= 0 && other * step == rest &&
+                 other < (byTap ? axis.output : axis.filter);
+      tap[n] = byTap ? given : other;
+      place[n] = byTap ? other : given;
+    }
+    if (!reached)
+      return 0;
+    return view.output.at(i[0], i[1], i[6], place) *
+           view.filter.at(i[6], i[1], i[2], tap);
+  }
+
+  CROTON_INLINE void store(const Index *i, T total) const {
+    view.input.at(i[0], i[1], i[2], i + 3) = total;
+  }
+};
+
+/// Keeps (group, output channel, input channel, tap...) and reduces (batch,
+/// output position...).
+template <class T>
+struct FilterGradientSum : ConvolutionSum<T> {
+  using ConvolutionSum<T>::view;
+
+  CROTON_INLINE Index extent(int axis) const {
+    return axis == 0   ? view.groups
+           : axis == 1 ? view.outputChannels
+           : axis == 2 ? view.inputChannels
+           : axis < 6  ? view.axes[axis - 3].filter
+           : axis == 6 ? view.batch
+                       : view.axes[axis - 7].output;
+  }
+
+  CROTON_INLINE T load(const Index *i) const {
+    Index source[maxSpatialRank];
+    if (!view.findInput(i + 7, i + 3, source))
+      return 0;
+    return view.input.at(i[6], i[0], i[2], source) *
+           view.output.at(i[6], i[0], i[1], i + 7);
+  }
+
+  CROTON_INLINE void store(const Index *i, T total) const {
+    view.filter.at(i[1], i[0], i[2], i + 3) = total;
+  }
+};
+
+/// `team` has reduceRows(functor) and reduceColumns(functor).
+template <class Team, class T>
+void convolveDirectly(Team &team, const Convolution<T> &convolution) {
+  const ConvolutionSum<T> sum = {ConvolutionView<T>(convolution)};
+  switch (convolution.kind) {
+  case ConvolutionKind::Forward:
+    return team.reduceColumns(ForwardSum<T>{sum});
+  case ConvolutionKind::InputGradient:
+    return team.reduceColumns(InputGradientSum<T>{sum});
+  case ConvolutionKind::FilterGradient:
+    return team.reduceRows(FilterGradientSum<T>{sum});
+  }
+}
+
+} // namespace croton::rt
+
+#endif

@@ -1,0 +1,65 @@
+#include "cuda/Timer.h"
+
+namespace croton::rt::cuda {
+
+/// Bounds the events that a long loop holds.
+static constexpr size_t maxSpans = 4096;
+static constexpr const char *timing = "time an op";
+
+Timer::Timer(Stream &stream, int opCount, int kilohertz)
+    : stream(stream), opCount(opCount), hertz(1e3 * kilohertz),
+      cycleTable(stream.allocateZeros(opCount * Index(sizeof(OpCycles)))) {}
+
+void Timer::start(OpTime *rows) {
+  times = rows;
+  // A call that failed may have left these.
+  open.clear();
+  spans.clear();
+  stream.require(
+      cudaMemsetAsync(cycleTable, 0, opCount * sizeof(OpCycles), stream.handle),
+      timing);
+}
+
+void Timer::finish() {
+  std::vector<OpCycles> counted(opCount);
+  stream.copy(counted.data(), cycleTable, opCount * Index(sizeof(OpCycles)));
+  collectSpans();
+  for (int op = 0; op < opCount; ++op) {
+    times[op].seconds += static_cast<double>(counted[op].cycles) / hertz;
+    times[op].calls += static_cast<int64_t>(counted[op].calls);
+  }
+}
+
+void Timer::enter() { open.push_back(record()); }
+
+void Timer::leave(OpId op) {
+  spans.push_back({op, std::move(open.back()), record()});
+  open.pop_back();
+  if (spans.size() == maxSpans)
+    collectSpans();
+}
+
+Timer::Event Timer::record() {
+  if (spare.empty())
+    stream.require(cudaEventCreate(spare.emplace_back().replace()), timing);
+  Event event = std::move(spare.back());
+  spare.pop_back();
+  stream.require(cudaEventRecord(event, stream.handle), timing);
+  return event;
+}
+
+void Timer::collectSpans() {
+  stream.synchronize();
+  for (Span &span : spans) {
+    float milliseconds = 0;
+    stream.require(cudaEventElapsedTime(&milliseconds, span.begin, span.end),
+                   timing);
+    times[span.op].seconds += 1e-3 * milliseconds;
+    ++times[span.op].calls;
+    spare.push_back(std::move(span.begin));
+    spare.push_back(std::move(span.end));
+  }
+  spans.clear();
+}
+
+} // namespace croton::rt::cuda

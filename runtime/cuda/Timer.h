@@ -1,0 +1,50 @@
+// Times ops with events, and collects the cycles that persistent kernels count.
+#ifndef CROTON_RUNTIME_CUDA_TIMER_H
+#define CROTON_RUNTIME_CUDA_TIMER_H
+
+#include "common/Backend.h"
+#include "cuda/OpCycles.h"
+#include "cuda/Stream.h"
+
+#include <vector>
+
+namespace croton::rt::cuda {
+
+class Timer {
+public:
+  Timer(Stream &stream, int opCount, int kilohertz);
+
+  /// Begins a call whose times are added to `times`.
+  void start(OpTime *times);
+  /// Waits for the device.
+  void finish();
+
+  /// These nest.
+  void enter();
+  void leave(OpId op);
+
+  /// A row for each op, in device memory.
+  OpCycles *cycles() const { return static_cast<OpCycles *>(cycleTable.get()); }
+
+private:
+  using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+  struct Span {
+    OpId op;
+    Event begin, end;
+  };
+
+  Event record();
+  void collectSpans();
+
+  Stream &stream;
+  const int opCount;
+  const double hertz;
+  DeviceMemory cycleTable;
+  OpTime *times = nullptr;
+  std::vector<Event> open, spare;
+  std::vector<Span> spans;
+};
+
+} // namespace croton::rt::cuda
+
+#endif
