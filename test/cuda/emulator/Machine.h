@@ -1,0 +1,36 @@
+// What the parts of the emulator share.
+#ifndef CROTON_TEST_CUDA_EMULATOR_MACHINE_H
+#define CROTON_TEST_CUDA_EMULATOR_MACHINE_H
+
+#include "Emulator.h"
+
+#include <cuda_runtime_api.h>
+#include <functional>
+#include <mutex>
+
+namespace croton::emulator {
+
+/// Held by every entry point: there is one device, whatever the threads.
+std::unique_lock<std::recursive_mutex> lock();
+
+extern EmulatorCounters counters;
+
+/// Ends the process, with `rule`, unless `holds`.
+void require(bool holds, const char *rule);
+
+/// Queues a library call, which runs with access to device memory.
+void queueLibraryCall(cudaStream_t stream, std::function<void()> call);
+
+/// Overwrites a library call's workspace, which must still be allocated.
+void useWorkspace(void *workspace, size_t bytes);
+
+/// Ends the process if this thread is capturing a graph.
+void requireNoCapture(const char *rule);
+
+/// Runs `thread` once for each thread of a grid.
+void runGrid(unsigned blocks, unsigned threads,
+             const std::function<void()> &thread);
+
+} // namespace croton::emulator
+
+#endif

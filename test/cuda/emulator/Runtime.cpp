@@ -1,0 +1,346 @@
+// The CUDA runtime's calls. Work waits in a queue until something synchronises,
+// as on a slow GPU, so that a result which is read too early is not there.
+#include "Heap.h"
+#include "Machine.h"
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <cuda_runtime.h>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace croton::emulator {
+namespace {
+
+struct Work {
+  bool onDevice;
+  std::function<void()> run;
+};
+using WorkList = std::vector<Work>;
+
+struct State {
+  std::recursive_mutex mutex;
+  WorkList queue;
+  std::map<const char *, size_t> pinned;
+};
+/// Never destroyed, since models may outlive it.
+State &state = *new State;
+
+thread_local cudaStream_t capturing = nullptr;
+thread_local cudaError_t lastError = cudaSuccess;
+
+cudaError_t failWith(cudaError_t error) { return lastError = error; }
+
+void drain() {
+  for (const Work &work : state.queue) {
+    heap().setOpen(work.onDevice);
+    work.run();
+  }
+  state.queue.clear();
+  heap().setOpen(false);
+}
+
+bool isPinned(const void *pointer) {
+  const char *byte = static_cast<const char *>(pointer);
+  const auto after = state.pinned.upper_bound(byte);
+  return after != state.pinned.begin() &&
+         byte < std::prev(after)->first + std::prev(after)->second;
+}
+
+} // namespace
+} // namespace croton::emulator
+
+using namespace croton::emulator;
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct emulated::CUstream_st {
+  WorkList captured;
+};
+struct emulated::CUgraph_st {
+  WorkList nodes;
+};
+struct emulated::CUgraphExec_st {
+  WorkList nodes;
+};
+struct emulated::CUevent_st {
+  /// Shared with the work that sets it, which may outlive the event.
+  std::shared_ptr<std::optional<long long>> time;
+};
+// NOLINTEND(readability-identifier-naming)
+
+static cudaError_t enqueue(cudaStream_t stream, Work work) {
+  constexpr size_t maxQueued = 4096;
+  const auto held = lock();
+  if (capturing) {
+    require(stream == capturing, "all work of a capture goes to its stream");
+    stream->captured.push_back(std::move(work));
+    return cudaSuccess;
+  }
+  state.queue.push_back(std::move(work));
+  if (state.queue.size() == maxQueued)
+    drain();
+  return cudaSuccess;
+}
+
+namespace croton::emulator {
+
+EmulatorCounters counters;
+
+std::unique_lock<std::recursive_mutex> lock() {
+  return std::unique_lock(state.mutex);
+}
+
+void require(bool holds, const char *rule) {
+  if (holds)
+    return;
+  std::fprintf(stderr, "CUDA emulator: %s\n", rule);
+  std::abort();
+}
+
+void requireNoCapture(const char *rule) { require(!capturing, rule); }
+
+void useWorkspace(void *workspace, size_t bytes) {
+  if (bytes == 0)
+    return;
+  require(heap().holds(workspace, bytes),
+          "a workspace outlives the calls and graphs that use it");
+  std::memset(workspace, 0xff, bytes);
+}
+
+void queueLibraryCall(cudaStream_t stream, std::function<void()> call) {
+  enqueue(stream, {true, [call = std::move(call)] {
+                     ++counters.launches;
+                     ++counters.libraryCalls;
+                     call();
+                   }});
+}
+
+} // namespace croton::emulator
+
+EmulatorCounters croton_emulator_counters() {
+  const auto held = lock();
+  return counters;
+}
+
+inline namespace emulated {
+
+long long clock64() {
+  using namespace std::chrono;
+  return duration_cast<nanoseconds>(steady_clock::now().time_since_epoch())
+      .count();
+}
+
+cudaError_t cudaGetLastError() { return std::exchange(lastError, cudaSuccess); }
+
+const char *cudaGetErrorString(cudaError_t error) {
+  static const char *const texts[] = {"no error", "out of memory",
+                                      "invalid configuration argument",
+                                      "device not ready"};
+  return texts[error];
+}
+
+cudaError_t cudaGetDevice(int *device) {
+  *device = 0;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  require(device == 0, "there is one device");
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
+  // So few multiprocessors that small tests share rows between blocks.
+  *value = attribute == cudaDevAttrMultiProcessorCount ? 2 : 1'000'000;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **memory, size_t bytes) {
+  const auto held = lock();
+  requireNoCapture("nothing allocates during a capture");
+  *memory = heap().allocate(bytes);
+  if (!*memory)
+    return failWith(cudaErrorMemoryAllocation);
+  ++counters.allocations;
+  counters.liveBytes += static_cast<int64_t>(bytes);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *memory) {
+  const auto held = lock();
+  requireNoCapture("nothing frees during a capture");
+  drain();
+  counters.liveBytes -= static_cast<int64_t>(heap().release(memory));
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void **memory, size_t bytes) {
+  const auto held = lock();
+  requireNoCapture("nothing allocates during a capture");
+  if (bytes >> 33 || posix_memalign(memory, 256, bytes) != 0)
+    return failWith(cudaErrorMemoryAllocation);
+  std::memset(*memory, 0xff, bytes);
+  state.pinned[static_cast<char *>(*memory)] = bytes;
+  ++counters.allocations;
+  counters.liveBytes += static_cast<int64_t>(bytes);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void *memory) {
+  const auto held = lock();
+  requireNoCapture("nothing frees during a capture");
+  drain();
+  const auto entry = state.pinned.extract(static_cast<char *>(memory));
+  require(!entry.empty(), "cudaFreeHost takes what cudaMallocHost gave");
+  counters.liveBytes -= static_cast<int64_t>(entry.mapped());
+  std::free(memory);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes,
+                            cudaMemcpyKind, cudaStream_t stream) {
+  const auto held = lock();
+  const bool toDevice = heap().contains(to), fromDevice = heap().contains(from);
+  require((!toDevice || heap().holds(to, bytes)) &&
+              (!fromDevice || heap().holds(from, bytes)),
+          "a copy stays inside its allocations");
+
+  // CUDA reads pageable memory before it returns, and waits to write it.
+  const bool fromPageable = !fromDevice && !isPinned(from);
+  const bool toPageable = !toDevice && !isPinned(to);
+  if (fromPageable || toPageable)
+    requireNoCapture("a captured copy uses no pageable memory");
+  const char *source = static_cast<const char *>(from);
+  std::vector<char> staged(source, source + (fromPageable ? bytes : 0));
+
+  enqueue(stream,
+          {true, [=, staged = std::move(staged)] {
+             std::memcpy(to, fromPageable ? staged.data() : from, bytes);
+             if (toDevice == fromDevice)
+               return;
+             ++counters.transfers;
+             (toDevice ? counters.bytesToDevice : counters.bytesToHost) +=
+                 static_cast<int64_t>(bytes);
+           }});
+  if (toPageable)
+    drain();
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes,
+                            cudaStream_t stream) {
+  const auto held = lock();
+  require(heap().holds(to, bytes), "a memset stays inside its allocation");
+  return enqueue(stream, {true, [=] { std::memset(to, value, bytes); }});
+}
+
+cudaError_t launchKernel(const cudaLaunchConfig_t &config,
+                         void (*thread)(const void *), const void *call,
+                         size_t bytes) {
+  const unsigned blocks = config.gridDim.x, threads = config.blockDim.x;
+  if (blocks == 0 || blocks >> 31 || threads == 0 || threads > 1024)
+    return failWith(cudaErrorInvalidConfiguration);
+  const char *first = static_cast<const char *>(call);
+  return enqueue(config.stream,
+                 {true, [=, copy = std::vector<char>(first, first + bytes)] {
+                    ++counters.launches;
+                    runGrid(blocks, threads, [&] { thread(copy.data()); });
+                  }});
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, void (*function)(void *),
+                               void *data) {
+  return enqueue(stream, {false, [=] {
+                            ++counters.hostCalls;
+                            function(data);
+                          }});
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
+  *stream = new CUstream_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t) {
+  const auto held = lock();
+  requireNoCapture("nothing synchronises during a capture");
+  ++counters.synchronizations;
+  drain();
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *event) {
+  *event = new CUevent_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  requireNoCapture("an event that is captured has no time");
+  event->time = std::make_shared<std::optional<long long>>();
+  return enqueue(stream, {true, [time = event->time] { *time = clock64(); }});
+}
+
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t begin,
+                                 cudaEvent_t end) {
+  const auto held = lock();
+  require(begin->time && end->time, "only recorded events have times");
+  if (!*begin->time || !*end->time)
+    return failWith(cudaErrorNotReady);
+  *milliseconds = 1e-6F * static_cast<float>(**end->time - **begin->time);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
+  require(stream && !capturing, "a capture needs an idle stream of its own");
+  capturing = stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
+  const auto held = lock();
+  require(stream == capturing, "a capture ends on the stream where it began");
+  capturing = nullptr;
+  ++counters.graphCaptures;
+  *graph = new CUgraph_st{std::exchange(stream->captured, {})};
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
+                                 unsigned long long) {
+  *executable = new CUgraphExec_st{graph->nodes};
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
+  const auto held = lock();
+  ++counters.graphLaunches;
+  for (const Work &node : graph->nodes)
+    enqueue(stream, node);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  delete graph;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graph) {
+  delete graph;
+  return cudaSuccess;
+}
+
+} // namespace emulated

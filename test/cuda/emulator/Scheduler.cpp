@@ -1,0 +1,193 @@
+// Runs a grid's blocks in a random order, and each block's threads as fibers in
+// another. A thread runs until it waits at a barrier or for its warp, so a
+// missing barrier shows as a wrong result. A thread that ends hands its fiber
+// to the next, so a kernel that never waits never switches.
+#include "Machine.h"
+
+#include <algorithm>
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <cuda_runtime.h>
+#include <deque>
+#include <numeric>
+#include <random>
+#include <sanitizer/common_interface_defs.h>
+#include <vector>
+
+// Null unless the process has AddressSanitizer.
+#pragma weak __sanitizer_start_switch_fiber
+#pragma weak __sanitizer_finish_switch_fiber
+
+dim3 emulated::threadIdx, emulated::blockIdx, emulated::blockDim,
+    emulated::gridDim;
+
+namespace croton::emulator {
+namespace {
+
+namespace context = boost::context;
+
+/// Tells AddressSanitizer of a jump to another stack, and of the jump back.
+struct Stack {
+  const void *bottom = nullptr;
+  size_t bytes = 0;
+
+  void jumpTo(context::fiber &fiber, Stack *returnedFrom) const {
+    void *fakeStack = nullptr;
+    if (__sanitizer_start_switch_fiber)
+      __sanitizer_start_switch_fiber(&fakeStack, bottom, bytes);
+    fiber = std::move(fiber).resume();
+    land(fakeStack, returnedFrom);
+  }
+
+  static void land(void *fakeStack, Stack *from) {
+    if (__sanitizer_finish_switch_fiber)
+      __sanitizer_finish_switch_fiber(fakeStack, &from->bottom, &from->bytes);
+  }
+};
+
+struct Worker {
+  context::fiber fiber, scheduler;
+  Stack stack, schedulerStack;
+  unsigned thread = 0;
+
+  void resume() { stack.jumpTo(fiber, &stack); }
+  void suspend() { schedulerStack.jumpTo(scheduler, &schedulerStack); }
+};
+
+/// Where a block or a warp waits. Results last until it is full again, and by
+/// then every thread has read them.
+struct Meeting {
+  std::vector<Worker *> waiting;
+  unsigned offered[32] = {}, results[32] = {};
+};
+
+class Scheduler {
+public:
+  std::minstd_rand random;
+
+  void runGrid(unsigned blocks, unsigned threads,
+               const std::function<void()> &thread) {
+    body = &thread;
+    gridDim = blocks;
+    blockDim = threads;
+    std::vector<unsigned> order(blocks);
+    std::iota(order.begin(), order.end(), 0);
+    std::shuffle(order.begin(), order.end(), random);
+    for (unsigned block : order) {
+      blockIdx = block;
+      runBlock();
+    }
+  }
+
+  int meetBlock(int predicate) {
+    barrier.offered[0] |= predicate != 0;
+    return static_cast<int>(meet(barrier, blockDim.x)[0]);
+  }
+
+  const unsigned *meetWarp(unsigned value) {
+    Meeting &warp = warps[threadIdx.x / 32];
+    warp.offered[threadIdx.x % 32] = value;
+    return meet(warp, 32);
+  }
+
+private:
+  void runBlock() {
+    unstarted.resize(blockDim.x);
+    std::iota(unstarted.begin(), unstarted.end(), 0);
+    finished = 0;
+    while (!unstarted.empty() || !ready.empty()) {
+      const bool start =
+          random() % (unstarted.size() + ready.size()) < unstarted.size();
+      current = start ? idleWorker() : takeAny(ready);
+      threadIdx = current->thread;
+      current->resume();
+    }
+    require(finished == blockDim.x,
+            "threads wait at a barrier or shuffle that others never reach");
+  }
+
+  template <class T>
+  T takeAny(std::vector<T> &items) {
+    std::swap(items[random() % items.size()], items.back());
+    const T item = items.back();
+    items.pop_back();
+    return item;
+  }
+
+  const unsigned *meet(Meeting &meeting, size_t expected) {
+    meeting.waiting.push_back(current);
+    if (meeting.waiting.size() == expected) {
+      std::copy_n(meeting.offered, 32, meeting.results);
+      meeting.offered[0] = 0;
+      ready.insert(ready.end(), meeting.waiting.begin(), meeting.waiting.end());
+      meeting.waiting.clear();
+    }
+    current->suspend();
+    return meeting.results;
+  }
+
+  Worker *idleWorker() {
+    if (!idle.empty())
+      return takeAny(idle);
+    Worker &worker = workers.emplace_back();
+    context::protected_fixedsize_stack allocator(256 << 10);
+    const context::stack_context stack = allocator.allocate();
+    worker.stack = {static_cast<char *>(stack.sp) - stack.size, stack.size};
+    worker.fiber = context::fiber(
+        std::allocator_arg, context::preallocated(stack.sp, stack.size, stack),
+        allocator, [this, &worker](context::fiber &&caller) -> context::fiber {
+          worker.scheduler = std::move(caller);
+          Stack::land(nullptr, &worker.schedulerStack);
+          work(worker);
+        });
+    return &worker;
+  }
+
+  [[noreturn]] void work(Worker &worker) {
+    for (;;) {
+      do {
+        threadIdx = worker.thread = takeAny(unstarted);
+        (*body)();
+        ++finished;
+      } while (!unstarted.empty() && ready.empty());
+      idle.push_back(&worker);
+      worker.suspend();
+    }
+  }
+
+  const std::function<void()> *body = nullptr;
+  std::deque<Worker> workers;
+  std::vector<Worker *> idle, ready;
+  std::vector<unsigned> unstarted;
+  Worker *current = nullptr;
+  unsigned finished = 0;
+  Meeting barrier, warps[32];
+};
+
+/// Never destroyed, which would unwind the fibers.
+Scheduler &scheduler = *new Scheduler;
+
+} // namespace
+
+void runGrid(unsigned blocks, unsigned threads,
+             const std::function<void()> &thread) {
+  scheduler.runGrid(blocks, threads, thread);
+}
+
+} // namespace croton::emulator
+
+using namespace croton::emulator;
+
+int emulated::__syncthreads_or(int predicate) {
+  return scheduler.meetBlock(predicate);
+}
+
+const unsigned *emulated::gatherWarp(unsigned mask, unsigned value) {
+  require(mask == ~0U, "only whole warps shuffle and vote here");
+  return scheduler.meetWarp(value);
+}
+
+void croton_emulator_seed(uint64_t seed) {
+  const auto held = lock();
+  scheduler.random.seed(seed);
+}

@@ -1,0 +1,24 @@
+// What tests may ask of the emulator. test/cuda/emulated.py mirrors it.
+#ifndef CROTON_TEST_CUDA_EMULATOR_EMULATOR_H
+#define CROTON_TEST_CUDA_EMULATOR_EMULATOR_H
+
+#include <cstdint>
+
+/// Totals for the process. A node of a graph counts each time that it runs.
+struct EmulatorCounters {
+  /// Kernels and library calls.
+  int64_t launches, libraryCalls;
+  /// Copies between the host and the device.
+  int64_t transfers, bytesToDevice, bytesToHost;
+  int64_t synchronizations, hostCalls;
+  int64_t graphLaunches, graphCaptures;
+  /// Device and pinned memory: calls that allocate, and what is not yet freed.
+  int64_t allocations, liveBytes;
+};
+
+extern "C" EmulatorCounters croton_emulator_counters();
+
+/// Restarts the random order of blocks and threads.
+extern "C" void croton_emulator_seed(uint64_t seed);
+
+#endif

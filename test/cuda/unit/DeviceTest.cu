@@ -1,0 +1,320 @@
+#include "Convolutions.h"
+#include "Harness.h"
+#include "common/Error.h"
+
+#include <gtest/gtest.h>
+
+#ifndef __NVCC__
+#include "Emulator.h"
+#endif
+
+namespace croton::rt::cuda::test {
+namespace {
+
+struct Elementwise {
+  Index count;
+  using Counter = Index;
+  static constexpr int rank = 1, cost = 2;
+  CROTON_INLINE Counter extent(int) const { return count; }
+};
+
+struct ScaleAndAdd : Elementwise {
+  const float *in;
+  float *out;
+  float scale, addend;
+  CROTON_INLINE void operator()(const Counter *i) const {
+    out[i[0]] = scale * in[i[0]] + addend;
+  }
+};
+
+struct CheckBelowTen : Elementwise {
+  const float *in;
+  Fault *fault;
+  CROTON_INLINE void operator()(const Counter *i) const {
+    if (in[i[0]] >= 10)
+      raise(fault, 0, in[i[0]]);
+  }
+};
+
+struct IncrementState : Elementwise {
+  float *state;
+  const Fault *fault;
+  CROTON_INLINE void operator()(const Counter *i) const {
+    if (mayWriteState(fault))
+      ++state[i[0]];
+  }
+};
+
+std::string errorOf(Gpu &gpu, const Gpu::Step &step) {
+  try {
+    gpu.run(step);
+  } catch (const Error &error) {
+    return error.what();
+  }
+  return "";
+}
+
+/// h = h·u + 1, in each step.
+template <Index Cost>
+struct Recurrence {
+  float *h, *product;
+  const float *u;
+  Index steps, width;
+  static constexpr Index cost = Cost;
+  template <class Team>
+  CROTON_DEVICE void operator()(Team &team, Index begin, Index end) const {
+    float *own = h + begin * width, *ownProduct = product + begin * width;
+    for (Index t = 0; t < steps; ++t) {
+      team.gemm(1, Gemm<float>{1,
+                               end - begin,
+                               width,
+                               width,
+                               {own, 0, width, 1},
+                               {u, 0, width, 1},
+                               {ownProduct, 0, width, 1},
+                               false,
+                               true,
+                               t > 0});
+      team.barrier();
+      team.map(2, ScaleAndAdd{{(end - begin) * width}, ownProduct, own, 1, 1});
+      team.barrier();
+    }
+  }
+};
+
+template <Index Cost>
+void checkRecurrence(Index rows, Index width, OpTime *times) {
+  constexpr Index steps = 5;
+  Gpu gpu;
+  std::vector<float> h = drawIntegers<float>(rows * width), u(width * width);
+  for (Index n = 0; n < width; ++n)
+    u[n * width + (n + 1) % width] = 2;
+  const Recurrence<Cost> loop = {gpu.upload(h),
+                                 gpu.allocate<float>(rows * width),
+                                 gpu.upload(u), steps, width};
+  gpu.run(
+      [&](Device &device, const Frame &) { device.persistent(0, rows, loop); },
+      0, times);
+
+  std::vector<float> expected(h.size());
+  for (Index n = 0; n < rows * width; ++n)
+    expected[n - n % width + (n + steps) % width] = 32 * h[n] + 31;
+  EXPECT_EQ(gpu.download(loop.h, rows * width), expected);
+}
+
+TEST(Persistent, SharesRowsBetweenBlocks) {
+  checkRecurrence<8>(0, 2, nullptr);
+  checkRecurrence<8>(333, 2, nullptr);
+  checkRecurrence<2000>(3, 33, nullptr);
+  checkRecurrence<20000>(5, 100, nullptr);
+}
+
+TEST(Profile, TimesOpsInsideAPersistentLoop) {
+  OpTime times[Gpu::opCount] = {};
+  checkRecurrence<20000>(1, 100, times);
+  EXPECT_EQ(times[0].calls, 1);
+  EXPECT_EQ(times[1].calls, 5);
+  EXPECT_EQ(times[2].calls, 5);
+  EXPECT_GT(times[1].seconds, 0);
+  EXPECT_GT(times[0].seconds, times[1].seconds + times[2].seconds);
+}
+
+TEST(Profile, CountsEveryCallOfALongLoop) {
+  Gpu gpu(true);
+  float *x = gpu.upload<float>({0});
+  OpTime times[Gpu::opCount] = {};
+  for (int call = 0; call < 2; ++call)
+    gpu.run(
+        [&](Device &device, const Frame &) {
+          device.enter(0);
+          for (int t = 0; t < 5000; ++t)
+            device.map(1, ScaleAndAdd{{1}, x, x, 1, 1});
+          device.leave(0);
+        },
+        0, times);
+  EXPECT_EQ(times[0].calls, 2);
+  EXPECT_EQ(times[1].calls, 10000);
+  EXPECT_GT(times[0].seconds, times[1].seconds);
+}
+
+TEST(Replay, RunsKernelsLibrariesTransfersAndHostWorkInOrder) {
+  constexpr Index side = 256, count = side * side;
+  Gpu gpu(true);
+  float *x = gpu.upload(std::vector<float>(count, 1)),
+        *y = gpu.allocate<float>(count);
+  const float *averages = gpu.upload(std::vector<float>(count, 1.F / side));
+  float *onHost = gpu.allocate<float>(count, true);
+  Index counts[3];
+  Convolution<float> average =
+      ConvolutionCase{1, 1, side, side, {{16, 1}, {16, 1}}}.describe<float>(
+          ConvolutionKind::Forward, counts);
+  average.input.data = y;
+  average.filter.data = const_cast<float *>(averages);
+  average.output.data = x;
+
+  int stepsQueued = 0;
+  for (int call = 0; call < 4; ++call)
+    gpu.run([&](Device &device, const Frame &) {
+      ++stepsQueued;
+      device.gemm(1, Gemm<float>{1,
+                                 side,
+                                 side,
+                                 side,
+                                 {x, 0, side, 1},
+                                 {averages, 0, side, 1},
+                                 {y, 0, side, 1},
+                                 false,
+                                 false,
+                                 false});
+      device.convolve(1, average);
+      device.transfer(1, onHost, x, 4 * count, Direction::ToHost);
+      device.host().map(2, ScaleAndAdd{{count}, onHost, onHost, 2, 0});
+      device.transfer(1, x, onHost, 4 * count, Direction::ToDevice);
+      device.map(3, ScaleAndAdd{{count}, x, x, 1, 1});
+    });
+  EXPECT_EQ(stepsQueued, 2);
+  EXPECT_EQ(gpu.download(x, count), std::vector<float>(count, 31));
+}
+
+TEST(Replay, SurvivesAWorkspaceThatMoves) {
+  Gpu gpu(true);
+  const float *ones = gpu.upload(std::vector<float>(1 << 16, 1));
+  float *c = gpu.allocate<float>(1 << 12);
+  for (Index side : {32, 32, 32, 64, 32, 64, 64}) {
+    gpu.write(c, {0});
+    gpu.run(
+        [&](Device &device, const Frame &) {
+          device.gemm(1, Gemm<float>{16,
+                                     side / 4,
+                                     side / 4,
+                                     1024,
+                                     {ones, 0, 1024, 1},
+                                     {ones, 0, side / 4, 1},
+                                     {c, side * side / 16, side / 4, 1},
+                                     false,
+                                     false,
+                                     false});
+        },
+        side);
+    EXPECT_EQ(gpu.download(c, 1)[0], 1024);
+  }
+}
+
+TEST(Replay, LeavesVeryLongStepsEager) {
+  Gpu gpu(true);
+  int stepsQueued = 0;
+  for (int call = 0; call < 3; ++call)
+    gpu.run([&](Device &device, const Frame &) {
+      ++stepsQueued;
+      for (int t = 0; t < 100000; ++t)
+        device.map(1, ScaleAndAdd{{0}, nullptr, nullptr, 1, 1});
+    });
+  EXPECT_EQ(stepsQueued, 3);
+}
+
+struct CheckInLoop {
+  CheckBelowTen check;
+  static constexpr Index cost = 1;
+  template <class Team>
+  CROTON_DEVICE void operator()(Team &team, Index, Index) const {
+    team.check(1, check);
+  }
+};
+
+TEST(Check, FailsTheCallWhereverItRunsAndLeavesTheStateAlone) {
+  for (int place = 0; place < 3; ++place) {
+    SCOPED_TRACE(place);
+    Gpu gpu(true);
+    float *x = gpu.allocate<float>(3), *onHost = gpu.allocate<float>(3, true);
+    float *state = gpu.upload<float>({0});
+    const auto step = [&](Device &device, const Frame &frame) {
+      if (place == 0) {
+        device.check(1, CheckBelowTen{{3}, x, frame.fault});
+      } else if (place == 1) {
+        device.persistent(0, 1, CheckInLoop{{{3}, x, frame.fault}});
+      } else {
+        device.transfer(1, onHost, x, 12, Direction::ToHost);
+        device.host().check(1, CheckBelowTen{{3}, onHost, frame.fault});
+      }
+      device.map(2, IncrementState{{1}, state, frame.fault});
+    };
+    // The calls run eagerly, are captured, and are replayed.
+    for (float value : {11, 1, 12, 2, 13, 3}) {
+      gpu.write(x, {0, value, 0});
+      EXPECT_EQ(errorOf(gpu, step),
+                value < 10 ? ""
+                           : "index " + std::to_string(int(value)) +
+                                 " is out of range");
+    }
+    EXPECT_EQ(gpu.download(state, 1)[0], 3);
+  }
+}
+
+TEST(Check, ComesBeforeALaterReadOrFailure) {
+  Gpu gpu;
+  float *x = gpu.upload<float>({42});
+  EXPECT_EQ(errorOf(gpu,
+                    [&](Device &device, const Frame &frame) {
+                      device.check(1, CheckBelowTen{{1}, x, frame.fault});
+                      device.fail(1);
+                    }),
+            "index 42 is out of range");
+  EXPECT_EQ(errorOf(gpu,
+                    [&](Device &device, const Frame &frame) {
+                      device.check(1, CheckBelowTen{{1}, x, frame.fault});
+                      ADD_FAILURE() << "read " << device.read(x);
+                    }),
+            "index 42 is out of range");
+  EXPECT_EQ(errorOf(gpu,
+                    [&](Device &device, const Frame &) {
+                      device.map(1, ScaleAndAdd{{1}, x, x, 2, 0});
+                      EXPECT_EQ(device.read(x), 84);
+                      device.fail(1);
+                    }),
+            "late");
+}
+
+TEST(Errors, NameTheOpAndItsLine) {
+  Gpu gpu;
+  EXPECT_EQ(
+      errorOf(gpu,
+              [](Device &device, const Frame &) {
+                device.enter(2);
+                device.allocate(Index(1) << 50, false);
+              }),
+      "rnn.py:9: error: cannot allocate 1125899906842624 bytes of GPU memory: "
+      "out of memory\n  in second");
+  float *x = gpu.upload<float>({1});
+  gpu.run([&](Device &device, const Frame &) {
+    device.map(1, ScaleAndAdd{{1}, x, x, 2, 0});
+  });
+  EXPECT_EQ(gpu.download(x, 1)[0], 2);
+}
+
+#ifndef __NVCC__
+TEST(Replay, CostsOneLaunchAndOneWaitAndLeaksNothing) {
+  const int64_t liveBytes = croton_emulator_counters().liveBytes;
+  {
+    Gpu gpu(true);
+    float *x = gpu.upload<float>({0});
+    const auto step = [&](Device &device, const Frame &frame) {
+      device.check(1, CheckBelowTen{{1}, x, frame.fault});
+      device.map(2, IncrementState{{1}, x, frame.fault});
+    };
+    gpu.run(step);
+    gpu.run(step);
+    const EmulatorCounters before = croton_emulator_counters();
+    gpu.run(step);
+    const EmulatorCounters after = croton_emulator_counters();
+    EXPECT_EQ(after.graphLaunches - before.graphLaunches, 1);
+    EXPECT_EQ(after.launches - before.launches, 2);
+    EXPECT_EQ(after.synchronizations - before.synchronizations, 1);
+    EXPECT_EQ(after.transfers, before.transfers);
+    EXPECT_EQ(after.allocations, before.allocations);
+  }
+  EXPECT_EQ(croton_emulator_counters().liveBytes, liveBytes);
+}
+#endif
+
+} // namespace
+} // namespace croton::rt::cuda::test
