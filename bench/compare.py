@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import models
+import workloads
 
 BENCH = Path(__file__).resolve().parent
 TOLERANCE = 2e-3
@@ -116,9 +116,8 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    known = [builder.__name__ for builder in models.SIZES]
     add = parser.add_argument
-    add("--workloads", nargs="+", choices=known, default=known)
+    add("--workloads", nargs="+", choices=workloads.BUILDERS, default=workloads.REFERENCE_PROGRAMS)
     add("--size", default="cpu")
     add("--frameworks", nargs="+", default=["theano", "torch", "jax", "croton"])
     add("--python", action="append", default=[], metavar="NAMES=PATH", help="default: this one")

@@ -1,4 +1,4 @@
-"""Exports a training step of bench/models.py, and its inputs as NAME.inputs.npz."""
+"""Exports a training step of bench/, and its inputs as NAME.inputs.npz."""
 
 import argparse
 import importlib.util
@@ -13,11 +13,13 @@ import croton
 sys.path.insert(0, str(Path(__file__).parents[1] / "bench"))
 
 import frameworks
-import models
+import workloads
+
+NEED_THEANO = ("tracker", "video3d", "inverse")
 
 
 def export_workload(framework: Any, name: str, size: str, path: Path) -> None:
-    workload = models.load(name, size)
+    workload = workloads.load(name, size)
     inputs, outputs, updates = framework.graph(workload)
     shapes = {name: value.shape for name, value in workload.inputs.items()}
     croton.export(inputs, outputs, path, updates=updates, shapes=shapes)
@@ -26,17 +28,17 @@ def export_workload(framework: Any, name: str, size: str, path: Path) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", type=Path, help="the model to write, such as step.mlir")
-    parser.add_argument("--size", choices=["tiny", "cpu", "full"], default="cpu")
+    parser.add_argument("--size", choices=["tiny", "cpu", "full", "other"], default="cpu")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=[builder.__name__ for builder in models.SIZES])
+    parser.add_argument("workload", choices=workloads.BUILDERS)
     add_arguments(parser)
     installed = "theano" if importlib.util.find_spec("theano") else "pytensor"
     parser.add_argument("--framework", choices=["theano", "pytensor"], default=installed)
     options = parser.parse_args()
-    if options.framework == "pytensor" and options.workload != "bilstm":
+    if options.framework == "pytensor" and options.workload in NEED_THEANO:
         parser.error(f"{options.workload} needs Theano's convolution and pooling ops")
     framework = frameworks.named(options.framework)
     export_workload(framework, options.workload, options.size, options.path)

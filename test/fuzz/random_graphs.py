@@ -192,7 +192,9 @@ class Generator(Writer):
         starts, steps, shape = self.window(x.shape)
         part, mode = self.fit(shape), self.random.choice(["set", "add"])
         where = f"at {bracket(starts)} by {bracket(steps)}"
-        return self.op(f"update {mode} {x.name} {where} with {part.name} : {types([x, part])}", x.shape)
+        return self.op(
+            f"update {mode} {x.name} {where} with {part.name} : {types([x, part])}", x.shape
+        )
 
     def indexing(self, x):
         if not x.shape or not x.is_static:
@@ -209,7 +211,9 @@ class Generator(Writer):
         if self.random.random() < 0.5:
             return self.op(f"gather {head} : {types([x, *indices])} -> $", shape)
         part, mode = self.fit(shape), self.random.choice(["set", "add"])
-        return self.op(f"scatter {mode} {head} with {part.name} : {types([x, part, *indices])}", x.shape)
+        return self.op(
+            f"scatter {mode} {head} with {part.name} : {types([x, part, *indices])}", x.shape
+        )
 
     def concat(self, x):
         if not x.shape or (x.is_static and math.prod(x.shape) > 500):
@@ -231,7 +235,9 @@ class Generator(Writer):
         if len(x.shape) < 2:
             return x
         y = self.fit([*x.shape[:-2], x.shape[-1], self.size()])
-        result = self.op(f"gemm {names([x, y])} : {types([x, y])} -> $", [*x.shape[:-1], y.shape[-1]])
+        result = self.op(
+            f"gemm {names([x, y])} : {types([x, y])} -> $", [*x.shape[:-1], y.shape[-1]]
+        )
         if self.random.random() < 0.5:
             result = self.map("add", self.fit(result.shape), result)
         return self.map("tanh", result) if self.depth else result
@@ -262,9 +268,13 @@ class Generator(Writer):
         with self.region(carries + items):
             following = [self.successor(carry) for carry in carries]
             self.pool += following
-            stacked = [self.any(lambda v: len(v.shape) < 3) for _ in range(self.random.randint(0, 2))]
+            stacked = [
+                self.any(lambda v: len(v.shape) < 3) for _ in range(self.random.randint(0, 2))
+            ]
             stacked = [value for value in stacked if value]
-            self.lines.append(f"graph.yield {names(following + stacked)} : {types(following + stacked)}")
+            self.lines.append(
+                f"graph.yield {names(following + stacked)} : {types(following + stacked)}"
+            )
         self.lines.append("}")
 
         def direction():
@@ -274,7 +284,9 @@ class Generator(Writer):
         results = [self.fresh(value.shape) for value in first] + stacks
         groups = {
             "carries": [f"{c.name} = {v.name} : {v.type}" for c, v in zip(carries, first)],
-            "sequences": [f"{i.name} = {direction()}{s.name} : {s.type}" for i, s in zip(items, sequences)],
+            "sequences": [
+                f"{i.name} = {direction()}{s.name} : {s.type}" for i, s in zip(items, sequences)
+            ],
             "stacks": [direction() + stack.type for stack in stacks],
         }
         text = " ".join(f"{key}({', '.join(parts)})" for key, parts in groups.items() if parts)

@@ -1,0 +1,16 @@
+"""Every benchmark workload, by name."""
+
+import models
+import more_models
+
+SIZES = {**models.SIZES, **more_models.SIZES}
+BUILDERS = {builder.__name__: builder for builder in SIZES}
+REFERENCE_PROGRAMS = [builder.__name__ for builder in models.SIZES]
+
+
+def load(name: str, size: str, seed: int = 0) -> models.Workload:
+    """A workload that has no size `full` of its own uses `cpu`."""
+    sizes = SIZES[BUILDERS[name]]
+    return BUILDERS[name](
+        *(sizes.get(size, sizes["cpu"]) if size == "full" else sizes[size]), seed=seed
+    )
