@@ -1,5 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(Interpreter)
+add_subdirectory(Transforms)
 add_subdirectory(Import)
 add_subdirectory(Lowering)
 add_subdirectory(Planning)

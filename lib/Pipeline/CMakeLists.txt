@@ -3,4 +3,5 @@ croton_compiler_library(CrotonPipeline
   CrotonInterpreter
   CrotonLowering
   CrotonPlanning
+  CrotonTransforms
   MLIRTransforms)

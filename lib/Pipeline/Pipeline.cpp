@@ -6,6 +6,7 @@
 #include "Interpreter/Passes.h"
 #include "Lowering/Passes.h"
 #include "Planning/Passes.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -24,6 +25,8 @@ public:
   /// From a graph as written to an optimised graph.
   void addGraphPasses(OpPassManager &function) {
     function.addPass(createInsertChecks());
+    addOptional(function, createSimplify());
+    addOptional(function, createIndexAlgebra());
   }
 
   /// From there to a packed plan.
@@ -82,6 +85,7 @@ void croton::registerDialects(DialectRegistry &registry) {
 void croton::registerPasses() {
   registerCSEPass();
   registerInterpreterPasses();
+  registerTransformsPasses();
   registerLoweringPasses();
   registerPlanningPasses();
   PassPipelineRegistration<PipelineOptions>(

@@ -1,0 +1,1 @@
+croton_compiler_library(CrotonTransforms CrotonGraph CrotonInterpreter MLIRPass)

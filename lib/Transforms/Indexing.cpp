@@ -1,0 +1,115 @@
+// Gathers and scatters whose indices follow a pattern.
+#include "Transforms/IndexSpace.h"
+#include "Transforms/Rules.h"
+
+using namespace croton;
+using namespace croton::graph;
+using namespace croton::transforms;
+using namespace mlir;
+
+/// `part` is a gather's result or a scatter's value.
+template <class Op>
+static std::optional<Lattice> findLattice(Op op, Value part,
+                                          const SizeRanges &ranges) {
+  ArrayRef<Extent> shape = shapeOf(op->getOperand(0));
+  size_t leading = rankOf(op.getIndices()[0]);
+  IndexSpace space(shapeOf(part), ranges);
+  std::optional<Lattice> lattice;
+  bool solved = op.getInBounds() && space.solve([&] {
+    Coordinates position = space.getPosition();
+    Coordinates source(ArrayRef(position).drop_front(leading));
+    position.truncate(leading);
+    for (auto [index, axis] : llvm::zip(op.getIndices(), op.getAxes())) {
+      std::optional<Extent> coordinate = space.valueAt(index, position);
+      if (!coordinate || !space.isBelow(*coordinate, shape[axis]))
+        return false;
+      source.insert(source.begin() + axis, *coordinate);
+    }
+    lattice = Lattice::of(space, source, shape);
+    return lattice.has_value();
+  });
+  return solved ? lattice : std::nullopt;
+}
+
+/// Whether the affine indices alone tell all positions apart.
+static bool hasDistinctTargets(ScatterOp op, const SizeRanges &ranges) {
+  IndexSpace space(shapeOf(op.getIndices()[0]), ranges);
+  return op.getInBounds() && space.solve([&] {
+    Coordinates known;
+    for (Value index : op.getIndices())
+      known.push_back(space.valueAt(index, space.getPosition()).value_or(0));
+    // An index with one digit left gives that digit away.
+    size_t open = space.getDigits().size();
+    for (size_t round = 0; round < known.size(); ++round)
+      for (Extent index : known)
+        if (Variables digits = space.variablesOf(index);
+            digits.size() == 1 &&
+            space.slopeOf(index, digits[0]).isConstant()) {
+          --open;
+          for (Extent &other : known)
+            other = space.substitute(other, digits[0], 0);
+        }
+    return open == 0;
+  });
+}
+
+/// One element in each row, as in the gradient of a cross-entropy, is chosen by
+/// a comparison inside the kernel that computes the base.
+static Value compareInsteadOfScatter(ScatterOp op, Rewriter &rewriter) {
+  Value base = op.getBase();
+  int64_t rank = rankOf(base);
+  if (!op.getInBounds() || !base.getDefiningOp<MapOp>() ||
+      !rewriter.isOnlyUse(base) || int64_t(op.getAxes().size()) != rank ||
+      rank < 2 || rankOf(op.getValue()) != rank - 1)
+    return nullptr;
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    Axes rows = otherAxes(rank, axis);
+    IndexSpace space(shapeOf(op.getValue()), rewriter.ranges);
+    auto countsRows = [&] {
+      Coordinates position = space.getPosition();
+      return llvm::all_of_zip(rows, position, [&](int64_t k, Extent row) {
+        return space.valueAt(op.getIndices()[k], position) == row;
+      });
+    };
+    if (ArrayRef(pickAxes(shapeOf(base), rows)) != space.getShape() ||
+        !space.solve(countsRows))
+      continue;
+    auto spread = [&](Value value, ArrayRef<int64_t> axes) {
+      return rewriter.broadcast(value, shapeOf(base), axes);
+    };
+    Value index = rewriter.cast(op.getIndices()[axis], rewriter.getI64Type());
+    Value chosen =
+        rewriter.map(Fn::Eq, {spread(rewriter.iota(shapeOf(base)[axis]), axis),
+                              spread(index, rows)});
+    Value written = spread(op.getValue(), rows);
+    if (op.getMode() == UpdateMode::Add)
+      written = rewriter.add(base, written);
+    return rewriter.map(Fn::Select, {chosen, written, base});
+  }
+  return nullptr;
+}
+
+static Value simplifyScatter(ScatterOp op, Rewriter &rewriter) {
+  Value base = op.getBase(), value = op.getValue();
+  bool adds = op.getMode() == UpdateMode::Add;
+  if (op.getInBounds() &&
+      (llvm::is_contained(shapeOf(value), 0) || (adds && isZero(value))))
+    return base;
+  if (std::optional<Lattice> lattice = findLattice(op, value, rewriter.ranges);
+      lattice && (adds || !lattice->repeats()))
+    return lattice->write(op.getMode(), base, value, rewriter);
+  // The rules for sparse values know increments only.
+  if (!adds && isZero(base) && hasDistinctTargets(op, rewriter.ranges))
+    return rewriter.scatter(UpdateMode::Add, base, value, op.getIndices(),
+                            op.getAxes(), true);
+  return compareInsteadOfScatter(op, rewriter);
+}
+
+Value transforms::simplifyIndexing(Operation *op, Rewriter &rewriter) {
+  if (auto scatter = dyn_cast<ScatterOp>(op))
+    return simplifyScatter(scatter, rewriter);
+  if (auto gather = dyn_cast<GatherOp>(op))
+    if (auto lattice = findLattice(gather, gather, rewriter.ranges))
+      return lattice->read(gather.getInput(), rewriter);
+  return nullptr;
+}

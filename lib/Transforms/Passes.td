@@ -1,0 +1,48 @@
+#ifndef CROTON_TRANSFORMS_PASSES_TD
+#define CROTON_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def Simplify : Pass<"croton-simplify", "::mlir::func::FuncOp"> {
+  let summary = "Folds, merges and rewrites ops into cheaper and stabler ones";
+  let description = [{
+    Tests of the inputs' sizes move to the start, and extents take the simplest
+    form that they allow. Then a few forward walks, never more than five, merge
+    equal ops and apply these rules, in scans and branches too:
+
+    - Small constants and arithmetic on sizes are folded. A comparison, a check
+      or a branch goes when ranges decide it.
+    - Identities such as `x + 0`, `0 * x` and `x ** 2`, and chains of casts.
+    - Logarithms of softmax, sigmoid, `1 + x` and sums of exponentials take
+      forms that do not overflow, and a factor cancels against the denominator
+      that a gradient divides by.
+    - Views compose, and broadcasts sink below the work that they feed.
+    - A subtensor reads from the piece of a concat or update that holds it. A
+      subtensor or gather moves above a map or reduction that only it reads.
+    - Gathers and scatters with affine indices become views and updates.
+    - Linear work on an increment of zeros touches only the incremented
+      elements, and a sum of disjoint increments becomes one concat.
+
+    A rule may make a NaN or an overflow finite, but never the reverse. The
+    operands and results of scans, transfers and pinned ops are left alone.
+  }];
+}
+
+def IndexAlgebra : Pass<"croton-index-algebra", "::mlir::func::FuncOp"> {
+  let summary = "Makes GEMMs and convolutions skip what is unread or zero";
+  let description = [{
+    Where a product is read only through a subtensor or a gather, its operands
+    are selected instead, if a cost model says that this is cheaper. Where an
+    operand is an increment of zeros, as in the gradient of such a read, only
+    the incremented elements are multiplied. Any views may lie between.
+
+    Indices that move both operands, as those of a diagonal do, become the batch
+    of a GEMM or the groups of a convolution. If a convolution's diagonal is
+    summed, it becomes one more axis of the window, with a stride, a dilation
+    and padding as the indices say. Both gradients follow.
+
+    Run it after --croton-simplify. It simplifies what it makes.
+  }];
+}
+
+#endif

@@ -1,0 +1,68 @@
+// The order of the rules and of the walks.
+#include "Transforms/Simplify.h"
+
+#include "Transforms/Passes.h"
+#include "Transforms/Sweep.h"
+
+namespace croton {
+#define GEN_PASS_DEF_SIMPLIFY
+#define GEN_PASS_DEF_INDEXALGEBRA
+#include "Transforms/Passes.h.inc"
+} // namespace croton
+
+using namespace croton;
+using namespace croton::transforms;
+using namespace mlir;
+
+constexpr Rules simplifications[] = {
+    foldConstants,      simplifyProducts, sinkBroadcasts,
+    decideByRange,      applyIdentities,  stabilize,
+    simplifySubtensors, composeViews,     simplifyReductions,
+    simplifyUpdates,    joinPieces,       keepIncrementsSparse,
+    simplifyIndexing,   selectEarly};
+
+/// A rule that needs the only use of a value can miss it until a later rule has
+/// removed the others, so those rules get a few walks.
+static void settle(func::FuncOp function) {
+  constexpr int mostWalks = 4;
+  bool changed = true;
+  for (int walk = 0; changed && walk < mostWalks; ++walk) {
+    changed = sweep(function, simplifications, /*usesAreKnown=*/true);
+    removeDeadCode(function);
+  }
+}
+
+void croton::simplify(func::FuncOp function) {
+  if (function.isExternal())
+    return;
+  normalizeSizes(function);
+  sweep(function, simplifications, /*usesAreKnown=*/false);
+  removeDeadCode(function);
+  settle(function);
+}
+
+namespace {
+
+struct SimplifyPass : croton::impl::SimplifyBase<SimplifyPass> {
+  void runOnOperation() override { simplify(getOperation()); }
+};
+
+struct IndexAlgebraPass : croton::impl::IndexAlgebraBase<IndexAlgebraPass> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (function.isExternal())
+      return;
+    // A summed diagonal goes first, or it would become groups. A product that
+    // shrinks hands its selection on to the ones before and after it.
+    constexpr int mostWalks = 3;
+    constexpr Rules shrinking[] = {shrinkConvolutions, shrinkGemms};
+    if (sweep(function, convolveAlongDiagonals, /*usesAreKnown=*/true))
+      simplify(function);
+    for (int walk = 0;
+         walk < mostWalks && sweep(function, shrinking, /*usesAreKnown=*/true);
+         ++walk)
+      simplify(function);
+  }
+};
+
+} // namespace

@@ -1,0 +1,251 @@
+// Forms that neither overflow nor cancel, for values and for the gradients that
+// automatic differentiation writes for them.
+#include "Transforms/Rules.h"
+
+using namespace croton;
+using namespace croton::graph;
+using namespace croton::transforms;
+using namespace mlir;
+
+/// u, where `value` is 1 + u.
+static Value excessOverOne(Value value) {
+  MapOp sum = matchMap(value, Fn::Add);
+  return sum && isOne(sum.getOperand(1)) ? sum.getOperand(0) : nullptr;
+}
+
+/// u, where `value` is 1 - u.
+static Value shortfallFromOne(Value value) {
+  MapOp difference = matchMap(value, Fn::Sub);
+  return difference && isOne(difference.getOperand(0))
+             ? difference.getOperand(1)
+             : nullptr;
+}
+
+/// Whether a maximum has been taken off already.
+static bool isShifted(Value x) {
+  auto isMaximum = [](Value value) {
+    auto reduce = stripViews(value).getDefiningOp<ReduceOp>();
+    return reduce && reduce.getKind() == ReduceKind::Max;
+  };
+  MapOp difference = matchMap(x, Fn::Sub);
+  if (!difference)
+    return false;
+  Value shift = stripViews(difference.getOperand(1));
+  MapOp guard = matchMap(shift, Fn::Select);
+  return guard ? llvm::any_of(guard.getInputs(), isMaximum) : isMaximum(shift);
+}
+
+namespace {
+/// sum(exp(x)) as exp(shift) * total.
+struct ShiftedSum {
+  static std::optional<ShiftedSum> of(Value value, Rewriter &rewriter) {
+    auto sum = value.getDefiningOp<ReduceOp>();
+    Value x = sum && sum.getKind() == ReduceKind::Sum
+                  ? operandOf(sum.getInput(), Fn::Exp)
+                  : nullptr;
+    if (!x || isShifted(x))
+      return std::nullopt;
+    // Taking off an infinite maximum would give a NaN.
+    Value most = rewriter.reduce(ReduceKind::Max, x, sum.getAxes());
+    Value shift = rewriter.map(Fn::Select, {rewriter.map(Fn::IsInf, most),
+                                            rewriter.like(most, 0), most});
+    Value spread = rewriter.broadcast(shift, shapeOf(x),
+                                      otherAxes(rankOf(x), sum.getAxes()));
+    Value terms = rewriter.map(Fn::Exp, rewriter.sub(x, spread));
+    return ShiftedSum{shift, terms, rewriter.sum(terms, sum.getAxes())};
+  }
+
+  Value shift, terms, total;
+};
+} // namespace
+
+/// Applies `rule` below the views and gathers that end in `value`.
+static Value beforeSelection(Value value, Rewriter &rewriter,
+                             function_ref<Value(Value)> rule) {
+  Chain chain(value,
+              [](Operation *op) { return isView(op) || isa<GatherOp>(op); });
+  Value result = rule(chain.getSource());
+  return result ? chain.redo(result, rewriter) : nullptr;
+}
+
+static Value stabilizeLog(Value x, Rewriter &rewriter) {
+  if (Value z = operandOf(x, Fn::Exp))
+    return z;
+  if (Value z = operandOf(x, Fn::Sigmoid))
+    return rewriter.neg(rewriter.map(Fn::Softplus, rewriter.neg(z)));
+  if (Value u = excessOverOne(x))
+    return rewriter.map(Fn::Log1p, u);
+  if (Value u = shortfallFromOne(x))
+    return rewriter.map(Fn::Log1p, rewriter.neg(u));
+  if (MapOp ratio = matchMap(x, Fn::Div))
+    if (Value z = operandOf(ratio.getOperand(0), Fn::Exp))
+      return rewriter.sub(z, rewriter.map(Fn::Log, ratio.getOperand(1)));
+  if (std::optional<ShiftedSum> sum = ShiftedSum::of(x, rewriter))
+    return rewriter.add(sum->shift, rewriter.map(Fn::Log, sum->total));
+  return nullptr;
+}
+
+static Value stabilizeLog1p(Value x, Rewriter &rewriter) {
+  Value negated = operandOf(x, Fn::Neg);
+  return beforeSelection(
+      negated ? negated : x, rewriter, [&](Value u) -> Value {
+        Value z = operandOf(u, negated ? Fn::Sigmoid : Fn::Exp);
+        if (!z)
+          return nullptr;
+        Value softplus = rewriter.map(Fn::Softplus, z);
+        return negated ? rewriter.neg(softplus) : softplus;
+      });
+}
+
+/// Each factor 1 + exp(t) of a denominator becomes a factor sigmoid(-t).
+static Value stabilizeDiv(Value x, Value y, Rewriter &rewriter) {
+  auto timesSigmoid = [&](Value factor, Value t) {
+    return rewriter.mul(factor, rewriter.map(Fn::Sigmoid, rewriter.neg(t)));
+  };
+  if (Value t = operandOf(excessOverOne(y), Fn::Exp))
+    return timesSigmoid(x, t);
+  if (MapOp pair = matchMap(y, Fn::Mul))
+    for (unsigned k : {0, 1})
+      if (Value t = operandOf(excessOverOne(pair.getOperand(k)), Fn::Exp))
+        return timesSigmoid(rewriter.div(x, pair.getOperand(1 - k)), t);
+  return nullptr;
+}
+
+/// Whether two values have the same elements in row-major order.
+static bool haveSameElements(Value a, Value b, int depth = 2) {
+  a = Chain(a, keepsOrder).getSource();
+  b = Chain(b, keepsOrder).getSource();
+  if (a == b || (getSplatValue(a) && getSplatValue(a) == getSplatValue(b)))
+    return true;
+  auto f = a.getDefiningOp<MapOp>(), g = b.getDefiningOp<MapOp>();
+  return depth > 0 && f && g && f.getFunction() == g.getFunction() &&
+         elementTypeOf(a) == elementTypeOf(b) &&
+         llvm::all_of_zip(f.getInputs(), g.getInputs(), [&](Value x, Value y) {
+           return haveSameElements(x, y, depth - 1);
+         });
+}
+
+namespace {
+/// Multiplies terms by one factor, where that cancels against part of them.
+class Canceller {
+public:
+  Canceller(Value factor, Rewriter &rewriter)
+      : factor(factor), exponent(operandOf(factor, Fn::Exp)),
+        rewriter(rewriter) {}
+
+  /// Null where nothing cancels.
+  Value multiply(Value term, int depth = 6) {
+    Operation *op = term.getDefiningOp();
+    if (!op || depth-- == 0)
+      return nullptr;
+    if (keepsOrder(op)) {
+      Value inner = multiply(op->getOperand(0), depth);
+      return inner ? rewriter.redo(op, inner) : nullptr;
+    }
+    if (auto broadcast = dyn_cast<BroadcastOp>(op))
+      return exponent ? multiplySpreadRatio(broadcast) : nullptr;
+    auto map = dyn_cast<MapOp>(op);
+    return map ? multiplyMap(map, depth) : nullptr;
+  }
+
+private:
+  Value multiplyMap(MapOp map, int depth) {
+    Value x = map.getInputs().front(), y = map.getInputs().back();
+    switch (map.getFunction()) {
+    case Fn::Sigmoid:
+      if (exponent && (operandOf(x, Fn::Neg) == exponent ||
+                       operandOf(exponent, Fn::Neg) == x))
+        return rewriter.map(Fn::Sigmoid, exponent);
+      return nullptr;
+    case Fn::Div:
+      if (haveSameElements(y, factor))
+        return x;
+      if (MapOp pair = matchMap(y, Fn::Mul))
+        for (unsigned k : {0, 1})
+          if (haveSameElements(pair.getOperand(k), factor))
+            return rewriter.div(x, pair.getOperand(1 - k));
+      x = multiply(x, depth);
+      return x ? rewriter.div(x, y) : nullptr;
+    case Fn::Neg:
+      x = multiply(x, depth);
+      return x ? rewriter.neg(x) : nullptr;
+    case Fn::Mul:
+      if (Value left = multiply(x, depth))
+        return rewriter.mul(left, y);
+      y = multiply(y, depth);
+      return y ? rewriter.mul(x, y) : nullptr;
+    case Fn::Add:
+    case Fn::Sub:
+      return distribute(map.getFunction(), x, y, depth);
+    default:
+      return nullptr;
+    }
+  }
+
+  Value distribute(Fn function, Value x, Value y, int depth) {
+    Value left = multiply(x, depth), right = multiply(y, depth);
+    if (!left && !right)
+      return nullptr;
+    Value plain = rewriter.reshape(factor, shapeOf(x));
+    left = left ? left : rewriter.mul(x, plain);
+    right = right ? right : rewriter.mul(y, plain);
+    return rewriter.map(function, {left, right});
+  }
+
+  /// g / sum(exp(x)) * exp(x), the gradient of log(sum(exp(x))).
+  Value multiplySpreadRatio(BroadcastOp spread) {
+    MapOp ratio = matchMap(spread.getInput(), Fn::Div);
+    auto sum = ratio ? ratio.getOperand(1).getDefiningOp<ReduceOp>() : nullptr;
+    if (!sum || sum.getInput() != factor ||
+        spread.getType() != factor.getType() ||
+        ArrayRef(otherAxes(rankOf(factor), sum.getAxes())) != spread.getAxes())
+      return nullptr;
+    std::optional<ShiftedSum> shifted = ShiftedSum::of(sum, rewriter);
+    if (!shifted)
+      return nullptr;
+    Value share = rewriter.div(ratio.getOperand(0), shifted->total);
+    return rewriter.mul(rewriter.redo(spread, share), shifted->terms);
+  }
+
+  Value factor, exponent;
+  Rewriter &rewriter;
+};
+} // namespace
+
+static Value cancelFactors(Value x, Value y, Rewriter &rewriter) {
+  if (getSplatValue(y))
+    return nullptr;
+  if (Value product = Canceller(y, rewriter).multiply(x))
+    return product;
+  return Canceller(x, rewriter).multiply(y);
+}
+
+Value transforms::stabilize(Operation *op, Rewriter &rewriter) {
+  auto map = dyn_cast<MapOp>(op);
+  if (!map || !isFloat(map))
+    return nullptr;
+  Value x = map.getInputs().front(), y = map.getInputs().back();
+  switch (map.getFunction()) {
+  case Fn::Log:
+    return beforeSelection(x, rewriter,
+                           [&](Value u) { return stabilizeLog(u, rewriter); });
+  case Fn::Log1p:
+    return stabilizeLog1p(x, rewriter);
+  case Fn::Div:
+    return stabilizeDiv(x, y, rewriter);
+  case Fn::Mul:
+    return cancelFactors(x, y, rewriter);
+  case Fn::Add:
+    if (Value z = operandOf(x, Fn::Exp); z && isSplatOf(y, -1))
+      return rewriter.map(Fn::Expm1, z);
+    return nullptr;
+  case Fn::Sub:
+    if (Value z = operandOf(x, Fn::Exp); z && isOne(y))
+      return rewriter.map(Fn::Expm1, z);
+    if (Value z = operandOf(y, Fn::Exp); z && isOne(x))
+      return rewriter.neg(rewriter.map(Fn::Expm1, z));
+    return nullptr;
+  default:
+    return nullptr;
+  }
+}
