@@ -91,7 +91,8 @@ def markov(batch, steps, states, features, seed=0) -> Workload:
     def loss(F, w, x):
         def log_sum_exp(terms):
             top = F.stop(F.max(terms, 1))
-            return top + F.log(F.exp(terms - top[:, None]).sum(1))
+            spread = top[:, None] if terms.ndim == 2 else top[:, None, :]
+            return top + F.log(F.exp(terms - spread).sum(1))
 
         moves = w["moves"] - log_sum_exp(w["moves"])[:, None]
 

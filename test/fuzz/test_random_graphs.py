@@ -29,13 +29,13 @@ def load(path, way):
 
 
 def interpret(path, arguments):
-    """Returns the outputs, and the new state by name."""
+    """Returns the outputs, then the new state."""
     given, outputs, state = (path.with_name(f"{name}.npz") for name in ("given", "out", "state"))
     np.savez(given, **arguments)
     files = ("--input", given, "--output", outputs, "--save-state", state)
     run_tool("run", path, "--target=interpreter", *files)
     with np.load(outputs) as results, np.load(state) as new:
-        return [results[f"output{k}"] for k in range(len(results))], dict(new)
+        return [results[f"output{k}"] for k in range(len(results))] + [new[k] for k in sorted(new)]
 
 
 def compare(seed, way, folder):
@@ -54,11 +54,13 @@ def compare(seed, way, folder):
         for name, value in state.items():
             compiled.state[name] = value
         got = compiled(**inputs) + [compiled.state[name] for name in state]
-        expected, new_state = interpret(path, inputs | state)
-        expected += [new_state[name] for name in state]
-        for k, (a, b) in enumerate(zip(got, expected, strict=True)):
+        expected = interpret(path, inputs | state)
+        # A chaotic loop magnifies rounding, so allow for what a nudge does to the reference.
+        nudged = interpret(path, {k: v * (1 + 1e-12) for k, v in (inputs | state).items()})
+        for k, (a, b, c) in enumerate(zip(got, expected, nudged, strict=True)):
+            slack = 1e-9 + 10 * np.max(abs(b - c), initial=0)
             message = f"result {k} of seed {seed} at {sizes}"
-            np.testing.assert_allclose(a, b, rtol=1e-6, atol=1e-8, err_msg=message, strict=True)
+            np.testing.assert_allclose(a, b, rtol=1e-9, atol=slack, err_msg=message, strict=True)
 
 
 @pytest.mark.parametrize(
