@@ -35,7 +35,8 @@ def ShapeKernels : PlanPass<"croton-shape-kernels"> {
   let summary = "Give each kernel the axes that walk memory best";
   let description = [{
     Splits axes to remove divisions, orders them by stride, merges those that
-    are contiguous, and chooses between row and column reductions.
+    are contiguous, and chooses between row and column reductions. For a CPU, a
+    last axis too short for a vector is written out.
   }];
   let options = [ForGpu];
 }

@@ -1,8 +1,9 @@
 #include "Plan/Access.h"
 #include "Planning/Passes.h"
 
+#include "mlir/IR/IRMapping.h"
+
 #include <cmath>
-#include <numeric>
 
 namespace croton {
 #define GEN_PASS_DEF_SHAPEKERNELS
@@ -22,13 +23,15 @@ public:
       : kernel(kernel), ranges(ranges), extents(kernel.getExtents()),
         leading(kernel.getLeadingRank()) {}
 
-  void run() {
+  void run(bool forGpu) {
     dropUnitAxes();
     mergeAxes();
     while (splitAxis())
       ;
     orderAxes();
     mergeAxes();
+    if (!forGpu)
+      unrollShortAxis();
     finish();
   }
 
@@ -42,6 +45,7 @@ private:
   bool splitAxis();
   double distanceAlong(int64_t axis);
   void orderAxes();
+  void unrollShortAxis();
   void finish();
 
   KernelOp kernel;
@@ -161,6 +165,38 @@ void KernelShaper::orderAxes() {
   rewrite(newExtents, point);
 }
 
+/// A last axis of a few points would leave most of a vector empty.
+void KernelShaper::unrollShortAxis() {
+  constexpr int64_t maxCopies = 4, maxOps = 64;
+  Block *body = kernel.getBody();
+  auto bindsSymbol = [](Operation *op) {
+    return isa<BindOp, FoldOp>(op) ? WalkResult::interrupt()
+                                   : WalkResult::advance();
+  };
+  if (kernel.getSkeleton() != Skeleton::Map || rank() < 2 ||
+      extents.back().getConstant().value_or(INT64_MAX) > maxCopies ||
+      estimate(extents[rank() - 2]) <= maxCopies ||
+      llvm::hasNItemsOrMore(*body, maxOps) ||
+      kernel.walk(bindsSymbol).wasInterrupted())
+    return;
+
+  auto original =
+      llvm::to_vector(llvm::make_pointer_range(body->without_terminator()));
+  StringRef last = *coordinate(rank() - 1).getSymbol();
+  for (int64_t position : llvm::seq(extents.back().getOffset())) {
+    IRMapping copies;
+    for (Operation *op : original) {
+      OpBuilder builder(isa<StoreOp>(op) ? body->getTerminator() : original[0]);
+      replaceExtents(builder.clone(*op, copies), [&](Extent extent) {
+        return extent.substitute(last, position);
+      });
+    }
+  }
+  for (Operation *op : llvm::reverse(original))
+    op->erase();
+  replaceAxis(rank() - 1, {}, 0);
+}
+
 /// Skeletons need an axis on each side of `leadingRank`.
 void KernelShaper::finish() {
   if (kernel.getReduction() && leading > 0 &&
@@ -187,7 +223,7 @@ struct ShapeKernelsPass : croton::impl::ShapeKernelsBase<ShapeKernelsPass> {
               kernel.getReduction() ? kernel.getLeadingRank() : SIZE_MAX)) == 0)
         kernel.erase();
       else
-        KernelShaper(kernel, ranges).run();
+        KernelShaper(kernel, ranges).run(forGpu);
     });
   }
 };

@@ -41,6 +41,14 @@ plan.model {
     plan.store %total, %y[0] : <f32>
   }
 
+  // CHECK: kernel map "short" [60]
+  // CHECK: plan.store %{{.*}}[2 * i.0]
+  // CHECK-NEXT: plan.store %{{.*}}[2 * i.0 + 1]
+  plan.kernel map "short" [120] {
+    %0 = plan.load %x[floordiv(i.0, 2)] : <f32>
+    plan.store %0, %y[i.0] : <f32>
+  }
+
   // CHECK-NOT: "empty"
   plan.kernel map "empty" [0, 3] {
     %0 = plan.load %x[i.1] : <f32>
