@@ -34,15 +34,17 @@ public:
         panels(panels) {}
 
   void run() {
-    for (const Range columns :
-         Pieces(ceilDiv(p.columns, 16), blockColumns / 16)) {
+    // Panels that only one block of rows reads need not leave the second cache.
+    const bool narrow = method == ProductMethod::Packing && p.rows <= blockRows;
+    const Index limit = narrow ? blockColumns / 6 : blockColumns;
+    for (const Range columns : Pieces(ceilDiv(p.columns, 16), limit / 16)) {
       const Index first = 16 * columns.first;
       multiplyColumns({first, std::min(16 * columns.size, p.columns - first)});
     }
   }
 
 private:
-  static constexpr Index blockRows = 96, blockDepth = 384, streamedDepth = 32;
+  static constexpr Index blockRows = 96, blockDepth = 384;
   static constexpr Index blockColumns = 6144 / sizeof(T);
   /// An operand with more elements is unlikely to be in the second cache.
   static constexpr Index cachedElements = (1 << 19) / sizeof(T);
@@ -54,9 +56,14 @@ private:
            ceilDiv(columns, kernels.lanes * kernels.tileVectors);
   }
 
+  /// A block of a wide b is as many streams of memory as it has rows.
+  Index streamedDepth() const {
+    return p.rows <= 2 && p.columns > 8 * kernels.lanes ? 8 : 32;
+  }
+
   void multiplyColumns(Range columns) {
     const Index limit =
-        method == ProductMethod::Streaming ? streamedDepth : blockDepth;
+        method == ProductMethod::Streaming ? streamedDepth() : blockDepth;
     const Index width = usesPanels() ? roundUp(columns.size, kernels.lanes) : 0;
     for (const Range depth : Pieces(p.depth, limit)) {
       const Index next = depth.first + depth.size;
@@ -69,19 +76,31 @@ private:
       if (usesPanels() && method != ProductMethod::Kept) {
         pack(block, depth, columns);
         if (p.depth * p.columns > cachedElements)
-          nextB = {p.b, nextDepth, columns, countTiles(p.rows, columns.size)};
+          prefetchB(depth, nextDepth, columns);
       }
       for (const Range rows : Pieces(ceilDiv(p.rows, 6), blockRows / 6)) {
         const Range own = {6 * rows.first,
                            std::min(6 * rows.size, p.rows - 6 * rows.first)};
         if (p.rows * p.depth > cachedElements)
-          prefetchAfter(own, depth, nextDepth, columns.size);
+          prefetchA(own, depth, nextDepth, columns.size);
         multiplyBlock(own, depth, columns, block);
       }
     }
   }
 
-  void prefetchAfter(Range rows, Range depth, Range nextDepth, Index columns) {
+  void prefetchB(Range depth, Range nextDepth, Range columns) {
+    const Index next = columns.first + columns.size;
+    const Index steps = countTiles(p.rows, columns.size);
+    if (nextDepth.size > 0)
+      nextB = {p.b, nextDepth, columns, steps};
+    else
+      nextB = {p.b,
+               {0, depth.size},
+               {next, std::min(columns.size, p.columns - next)},
+               steps};
+  }
+
+  void prefetchA(Range rows, Range depth, Range nextDepth, Index columns) {
     const Index next = rows.first + rows.size;
     const Index steps = countTiles(rows.size, columns);
     if (next < p.rows)
@@ -143,7 +162,8 @@ private:
            Pieces(rows.size, kernels.tileRows[vectors - 1])) {
         tile.a = a.data + some.first * a.rowStride;
         tile.c = at(p.c, rows.first + some.first, column);
-        tile.prefetchBytes = line < width * Index{sizeof(T)} ? ahead + line : 0;
+        tile.prefetchBytes =
+            rows.size > 2 && line < width * Index{sizeof(T)} ? ahead + line : 0;
         line += cacheLine;
         nextA.step();
         nextB.step();
@@ -193,25 +213,33 @@ void multiplyAsDots(const Microkernels<T> &kernels, const Gemm<T> &p) {
 
 template <class T>
 void multiplyBlocks(const Microkernels<T> &kernels, ThreadScratch &scratch,
-                    const Gemm<T> &product, ProductMethod method, T *panels) {
+                    const Gemm<T> &p, ProductMethod method, T *panels) {
   if (method == ProductMethod::Dots)
-    multiplyAsDots(kernels, product);
+    multiplyAsDots(kernels, p);
+  else if (method == ProductMethod::InPlace && p.rows * p.depth <= 4096)
+    multiplyTiles<T>(kernels,
+                     {p.a.data, p.a.rowStride, p.a.columnStride, p.b.data,
+                      p.b.rowStride, nullptr, 0, p.c.data, p.c.rowStride,
+                      p.depth, 0, p.accumulate},
+                     p.rows, p.columns);
   else
-    TiledProduct<T>(kernels, scratch, product, method, panels).run();
+    TiledProduct<T>(kernels, scratch, p, method, panels).run();
 }
 
 template <class T>
-void multiplyGathered(const Microkernels<T> &kernels, ProductTile<T> tile,
-                      Index rows, Index columns) {
-  const ProductTile<T> whole = tile;
+void multiplyTiles(const Microkernels<T> &kernels, ProductTile<T> tile,
+                   Index rows, Index columns) {
+  const T *const a = tile.a, *const b = tile.b;
+  T *const c = tile.c;
+  const auto &table = tile.bOffsets ? kernels.gatheredProduct : kernels.product;
   forEachPanel(kernels, columns, [&](Range panel, Index vectors) {
-    tile.b = whole.b + panel.first;
+    tile.b = b + panel.first;
     tile.lastLanes =
         static_cast<int>(panel.size - (vectors - 1) * kernels.lanes);
     for (const Range some : Pieces(rows, kernels.tileRows[vectors - 1])) {
-      tile.a = whole.a + some.first * whole.aRowStride;
-      tile.c = whole.c + some.first * whole.cStride + panel.first;
-      kernels.gatheredProduct[vectors - 1][some.size - 1](tile);
+      tile.a = a + some.first * tile.aRowStride;
+      tile.c = c + some.first * tile.cStride + panel.first;
+      table[vectors - 1][some.size - 1](tile);
     }
   });
 }
@@ -235,8 +263,8 @@ void multiplyDots(const Microkernels<T> &kernels, DotTile<T> tile, Index rows,
 #define CROTON_INSTANTIATE(T)                                                  \
   template void multiplyBlocks(const Microkernels<T> &, ThreadScratch &,       \
                                const Gemm<T> &, ProductMethod, T *);           \
-  template void multiplyGathered(const Microkernels<T> &, ProductTile<T>,      \
-                                 Index, Index);                                \
+  template void multiplyTiles(const Microkernels<T> &, ProductTile<T>, Index,  \
+                              Index);                                          \
   template void multiplyDots(const Microkernels<T> &, DotTile<T>, Index, Index);
 CROTON_INSTANTIATE(float)
 CROTON_INSTANTIATE(double)

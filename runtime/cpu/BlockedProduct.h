@@ -30,10 +30,11 @@ template <class T>
 void multiplyBlocks(const Microkernels<T> &kernels, ThreadScratch &scratch,
                     const Gemm<T> &product, ProductMethod method, T *panels);
 
-/// Runs `tile` for any number of rows and columns, where bOffsets gathers b.
+/// Runs `tile` for any number of rows and columns. It gathers b if it has
+/// bOffsets.
 template <class T>
-void multiplyGathered(const Microkernels<T> &kernels, ProductTile<T> tile,
-                      Index rows, Index columns);
+void multiplyTiles(const Microkernels<T> &kernels, ProductTile<T> tile,
+                   Index rows, Index columns);
 
 /// Runs `tile` for any number of rows and columns.
 template <class T>

@@ -91,24 +91,12 @@ struct Unrolled {
   CROTON_INLINE typename Reducer::Value reduce(const Counter *kept) const {
     if constexpr (Count == 1) {
       Counter i[F::rank];
-      locate<F::rank - 1, First>(kept, i);
+      completePoint<F, rank, First>(kept, i);
       return f.load(i);
     } else {
       const auto low = reduce<First, Count / 2>(kept);
       return Reducer::combine(
           low, reduce<First + Count / 2, Count - Count / 2>(kept));
-    }
-  }
-
-  template <int Axis, Index Point>
-  static CROTON_INLINE void locate(const Counter *kept, Counter *i) {
-    if constexpr (Axis >= rank) {
-      constexpr Index extent = F::fixedExtents[Axis];
-      i[Axis] = Point % extent;
-      locate<Axis - 1, Point / extent>(kept, i);
-    } else if constexpr (Axis >= 0) {
-      i[Axis] = kept[Axis];
-      locate<Axis - 1, 0>(kept, i);
     }
   }
 

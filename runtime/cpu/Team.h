@@ -28,7 +28,10 @@ public:
 
   template <class F>
   void map(OpId op, const F &f) {
-    runMap(op, &f, Walker<F, Call>::describe(f), F::cost);
+    if constexpr (hasShortRows<F>())
+      map(op, ByRows<F>{f});
+    else
+      runMap(op, &f, Walker<F, Call>::describe(f), F::cost);
   }
 
   template <class F>

@@ -7,16 +7,23 @@
 
 #include "common/Kernel.h"
 
+// Both say that a loop's turns are independent. The second also asks for a mask
+// in the place of a scalar loop over the last few.
 #if defined(__CUDACC__)
 #define CROTON_VECTORISE
+#define CROTON_VECTORISE_MASKED
 #elif defined(__clang__)
 // A loop that cannot be vectorised is still right.
 #pragma clang diagnostic ignored "-Wpass-failed"
-#define CROTON_VECTORISE                                                       \
-  _Pragma("clang loop vectorize(assume_safety) vectorize_predicate(enable)")   \
-      _Pragma("clang loop interleave_count(1)")
+#define CROTON_PRAGMA(text) _Pragma(#text)
+#define CROTON_INDEPENDENT(option)                                             \
+  CROTON_PRAGMA(clang loop vectorize(assume_safety) interleave_count(1) option)
+// A short loop would be unrolled before it could be vectorised.
+#define CROTON_VECTORISE CROTON_INDEPENDENT(unroll(disable))
+#define CROTON_VECTORISE_MASKED CROTON_INDEPENDENT(vectorize_predicate(enable))
 #else
 #define CROTON_VECTORISE _Pragma("GCC ivdep")
+#define CROTON_VECTORISE_MASKED CROTON_VECTORISE
 #endif
 
 namespace croton::rt::cpu {
@@ -67,6 +74,21 @@ CROTON_INLINE Index countPoints([[maybe_unused]] const F &f) {
            countPoints<First + 1, End, Skipped>(f);
 }
 
+/// Sets `i` to the first Leading coordinates of `leading`, and on the other
+/// axes, whose extents are fixed, to the point with the number Point.
+template <class F, int Leading, Index Point, int Axis = F::rank - 1>
+CROTON_INLINE void completePoint(const typename F::Counter *leading,
+                                 typename F::Counter *i) {
+  if constexpr (Axis >= Leading) {
+    constexpr Index extent = F::fixedExtents[Axis];
+    i[Axis] = Point % extent;
+    completePoint<F, Leading, Point / extent, Axis - 1>(leading, i);
+  } else if constexpr (Axis >= 0) {
+    i[Axis] = leading[Axis];
+    completePoint<F, Leading, 0, Axis - 1>(leading, i);
+  }
+}
+
 /// Runs Action at the points of the first Rank axes, with columns along Inner.
 template <class F, class Action, int Rank = F::rank, int Inner = Rank - 1>
 class Walker {
@@ -112,9 +134,13 @@ private:
   static constexpr bool wholeRows = Action::takesWholeRows &&
                                     fixedColumns >= 0 &&
                                     fixedColumns <= wholeRowLimit;
-  /// A few cheap points are done before a mask would be set up.
+  /// A few cheap points are best unrolled.
   static constexpr bool scalarRows =
-      fixedColumns >= 0 && fixedColumns <= (F::cost < 16 ? 3 : 1);
+      fixedColumns >= 0 && fixedColumns <= (F::cost < 16 ? 7 : 1);
+  /// Masked accesses are slower, and stall the loads of the next row. They pay
+  /// only where narrower vectors and single points would cost more.
+  static constexpr bool masksTail =
+      F::cost >= 16 && (fixedColumns < 0 || fixedColumns % 8 != 0);
 
   template <int Place>
   static CROTON_INLINE void seek(const F &f, Counter *i, Index row) {
@@ -142,18 +168,27 @@ private:
       return;
     const Index first = wholeRows ? 0 : tile.firstColumn;
     const Index count = wholeRows ? fixedColumns : tile.columns;
+    const Index start = row * count;
     if constexpr (scalarRows || !Action::vectorises) {
-      for (Index j = 0; j < count; ++j) {
-        i[Inner] = static_cast<Counter>(first + j);
-        Action::apply(f, i, data, row * count + j);
-      }
+      for (Index j = 0; j < count; ++j)
+        visitPoint(f, i, first + j, data, start + j);
     } else {
+      const Index whole = masksTail ? count & ~Index{15} : count;
       CROTON_VECTORISE
-      for (Index j = 0; j < count; ++j) {
-        i[Inner] = static_cast<Counter>(first + j);
-        Action::apply(f, i, data, row * count + j);
+      for (Index j = 0; j < whole; ++j)
+        visitPoint(f, i, first + j, data, start + j);
+      if constexpr (masksTail) {
+        CROTON_VECTORISE_MASKED
+        for (Index j = 0; j < (count & 15); ++j)
+          visitPoint(f, i, first + whole + j, data, start + whole + j);
       }
     }
+  }
+
+  static CROTON_INLINE void visitPoint(const F &f, Counter *i, Index column,
+                                       void *data, Index place) {
+    i[Inner] = static_cast<Counter>(column);
+    Action::apply(f, i, data, place);
   }
 };
 
@@ -206,6 +241,42 @@ struct Store : Call {
                                   void *totals, Index place) {
     f.store(i, static_cast<const typename F::Reducer::Value *>(totals)[place]);
   }
+};
+
+/// Whether a map's rows are so short that the axis before makes better vectors.
+template <class F>
+constexpr bool hasShortRows() {
+  if constexpr (F::rank < 2) {
+    return false;
+  } else {
+    const Index length = fixedExtent<F>(F::rank - 1, 0);
+    const Index before = fixedExtent<F>(F::rank - 2, 0);
+    return length >= 1 && length <= 4 && length * F::cost <= 256 &&
+           (before < 0 || before >= 8);
+  }
+}
+
+/// Such a map, with a whole row in each point.
+template <class F>
+struct ByRows {
+  using Counter = typename F::Counter;
+  static constexpr int rank = F::rank - 1;
+  static constexpr int cost = F::cost * F::fixedExtents[rank];
+  static constexpr const Index *fixedExtents = F::fixedExtents;
+
+  CROTON_INLINE Counter extent(int axis) const { return f.extent(axis); }
+
+  template <Index Column = 0>
+  CROTON_INLINE void operator()(const Counter *row) const {
+    if constexpr (Column < F::fixedExtents[rank]) {
+      Counter i[F::rank];
+      completePoint<F, rank, Column>(row, i);
+      f(i);
+      operator()<Column + 1>(row);
+    }
+  }
+
+  F f;
 };
 
 } // namespace croton::rt::cpu

@@ -306,11 +306,11 @@ private:
                     filter + (some.first + n) * depth, terms,
                     output + n * layout.outputSize);
       } else {
-        multiplyGathered<T>(kernels,
-                            {filter + some.first * depth, depth, 1, window, 0,
-                             windowOffsets, 0, output, layout.outputSize, terms,
-                             0, false},
-                            some.size, spanOf(block));
+        multiplyTiles<T>(kernels,
+                         {filter + some.first * depth, depth, 1, window, 0,
+                          windowOffsets, 0, output, layout.outputSize, terms, 0,
+                          false},
+                         some.size, spanOf(block));
       }
       for (Index n = 0; n < some.size; ++n)
         copy(outputOf(block, channels.first + some.first + n),
