@@ -67,7 +67,7 @@ CROTON_INLINE constexpr T highest() {
   if constexpr (isFloat<T>)
     return infinity<T>();
   else
-    return static_cast<T>(~static_cast<uint64_t>(lowest<T>()));
+    return static_cast<T>(static_cast<uint64_t>(lowest<T>()) - 1);
 }
 
 /// `x` in a type whose arithmetic cannot overflow.

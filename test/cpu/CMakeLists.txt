@@ -1,3 +1,9 @@
+foreach(compiler Clang GNU)
+  string(JOIN " " flags -std=c++17 "-I\"${PROJECT_SOURCE_DIR}/runtime\""
+    ${CROTON_CPU_MODEL_FLAGS} ${CROTON_CPU_MODEL_FLAGS_${compiler}})
+  file(GENERATE OUTPUT ${compiler}.flags CONTENT "${flags}\n")
+endforeach()
+
 find_package(GTest)
 if(NOT GTest_FOUND)
   return()
