@@ -1,0 +1,127 @@
+# From a fresh clone on Debian 12: each target installs what it lacks and builds into build/.
+#
+#   make demo     compiles and runs a real model, and prints its profile
+#   make test     every test that needs no GPU
+#   make lint     clang-format, clang-tidy, ruff and mypy
+#   make bench    times Croton beside its peers (BENCH_FLAGS are passed on)
+#
+# MLIR_DIR names another MLIR 22 than Debian's, and PYTHON another Python 3.10 or 3.11.
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+.PHONY: all demo test lint bench build-packages test-packages lint-packages bench-packages
+
+JOBS ?= $(shell nproc)
+PYTHON ?= /usr/bin/python3
+# PyTensor 3 is tested too where there is a Python for it.
+PYTHON_3_12 ?= $(shell PYENV_VERSION=3.12 python3.12 -c 'import sys; print(sys.executable)' 2>/dev/null)
+NVCC := $(shell PATH="$$PATH:$${CUDA_HOME:-/usr/local/cuda}/bin" command -v nvcc)
+BUILD := cmake --build build --parallel $(JOBS)
+
+# Debian packages
+
+MLIR_PACKAGES := libmlir-22-dev mlir-22-tools llvm-22-dev libzstd-dev libedit-dev \
+  libcurl4-openssl-dev
+BUILD_PACKAGES := cmake ninja-build g++ clang-22 lld-22 libzip-dev zlib1g-dev python3-dev \
+  python3-venv libgtest-dev libboost-context-dev $(if $(MLIR_DIR),,$(MLIR_PACKAGES))
+TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libdlpack-dev
+LINT_PACKAGES := clang-format-22 clang-tidy-22 git
+
+define install-packages
+@missing=; for package in $(1); do \
+  [ "$$(dpkg-query -W -f='$${db:Status-Status}' $$package 2>/dev/null)" = installed ] \
+    || missing+=" $$package"; \
+done; \
+if [ -n "$$missing" ]; then \
+  echo "Installing Debian packages:$$missing"; \
+  sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+  $$sudo apt-get update -qq; \
+  $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; \
+fi
+endef
+
+all: build/compile_commands.json
+	$(BUILD)
+
+build-packages:
+	$(call install-packages,$(BUILD_PACKAGES))
+test-packages:
+	$(call install-packages,$(BUILD_PACKAGES) $(TEST_PACKAGES))
+lint-packages:
+	$(call install-packages,$(BUILD_PACKAGES) $(LINT_PACKAGES))
+bench-packages:
+	$(call install-packages,$(BUILD_PACKAGES) libopenblas-dev)
+
+# Python environments: build/env/NAME holds the packages of requirements/NAME.txt.
+
+build/env/pytensor3/ready: PYTHON = $(PYTHON_3_12)
+build/env/%/ready: requirements/%.txt | build-packages
+	@echo "Installing Python packages into $(@D):" $$(grep -v '^#' $<)
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/pip install --quiet --disable-pip-version-check --use-pep517 -r $<
+	@touch $@
+
+# The CUDA Toolkit comes without cuDNN. Where the system has none, the tests use this wheel,
+# which a new run of CMake finds.
+ifneq ($(NVCC),)
+CUDNN_HEADERS := $(wildcard $(addsuffix /cudnn_graph.h,/usr/include /usr/include/*-linux-gnu \
+  $(dir $(realpath $(NVCC)))../include /usr/local/cuda/include))
+ifeq ($(CUDNN_HEADERS)$(CUDNN_ROOT),)
+CUDNN := build/env/cudnn/ready
+export CUDNN_ROOT := $(CURDIR)/build/env/cudnn/nvidia/cudnn
+CUDNN_WHEEL := nvidia-cudnn-cu$(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+$(CUDNN): | build/env/theano/ready
+	@echo "Installing $(CUDNN_WHEEL) into $(@D)"
+	@build/env/theano/bin/pip install --quiet --no-deps --target $(@D) '$(CUDNN_WHEEL)==9.*'
+	@rm -f build/compile_commands.json
+	@touch $@
+endif
+endif
+
+build/compile_commands.json: | build-packages
+	CFLAGS= CXXFLAGS= LDFLAGS=-fuse-ld=lld-22 cmake -S . -B build -G Ninja \
+	  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+	  -DPython3_EXECUTABLE=$(PYTHON) $(if $(MLIR_DIR),-DMLIR_DIR=$(MLIR_DIR))
+
+# Without this, Theano looks for a BLAS in a way that NumPy no longer supports.
+demo: export THEANO_FLAGS ?= blas.ldflags=
+demo: build/compile_commands.json build/env/theano/ready
+	$(BUILD) --target croton CrotonCpu CrotonPython
+	@mkdir -p build/demo
+	PYTHONPATH=build/python build/env/theano/bin/python examples/export_workload.py \
+	  bilstm build/demo/bilstm.mlir
+	build/bin/croton run build/demo/bilstm.mlir --target cpu \
+	  --input build/demo/bilstm.inputs.npz --repeat 3 --profile
+	build/bin/croton compile build/demo/bilstm.mlir --target cuda -o build/demo/cuda
+ifneq ($(NVCC),)
+	cmake -S build/demo/cuda -B build/demo/cuda/build -G Ninja --log-level=WARNING
+	cmake --build build/demo/cuda/build --parallel $(JOBS)
+	@echo "On a GPU, run: build/demo/cuda/build/run_bilstm --input build/demo/bilstm.inputs.npz"
+else
+	@echo "The CUDA is in build/demo/cuda. It was not built, since nvcc is not installed."
+endif
+
+# Theano has every op, so its tests run each graph in every way. PyTensor's check the exporter.
+PYTEST := -m pytest --quiet --numprocesses $(JOBS)
+PYTENSOR_TESTS := test/e2e -k 'not O0 and not cuda'
+test: test-packages $(CUDNN) all build/env/theano/ready build/env/pytensor/ready \
+    $(if $(PYTHON_3_12),build/env/pytensor3/ready)
+	lit-22 --succinct --verbose build/test
+	build/env/theano/bin/python $(PYTEST)
+	build/env/pytensor/bin/python $(PYTEST) $(PYTENSOR_TESTS)
+	$(if $(PYTHON_3_12),build/env/pytensor3/bin/python $(PYTEST) test/e2e -k interpreter,\
+	  @echo "PyTensor 3 was not tested, since it needs python3.12.")
+
+lint: lint-packages build/compile_commands.json build/env/lint/ready
+	git ls-files -z '*.c' '*.cpp' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format-22 --dry-run -Werror
+	build/env/lint/bin/ruff check
+	build/env/lint/bin/ruff format --check
+	build/env/lint/bin/mypy
+	$(BUILD) --target CrotonGenerated
+	run-clang-tidy-22 -p build -j $(JOBS) -quiet -hide-progress '\.(c|cpp)$$'
+
+bench: bench-packages all build/env/theano/ready build/env/peers/ready
+	build/env/theano/bin/python bench/compare.py --python jax,torch=build/env/peers/bin/python \
+	  $(BENCH_FLAGS)
