@@ -4,16 +4,17 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # The runtime is on every model's hot path, whatever the build type.
 add_compile_options($<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:CXX>>:-O2>)
 
-file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
-add_library(CrotonRuntime ${sources})
-target_compile_features(CrotonRuntime PUBLIC cxx_std_17)
-target_include_directories(CrotonRuntime PUBLIC
-  ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/../include)
-
-add_subdirectory(driver)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cpu/CMakeLists.txt)
+# In a project with several generated folders, the first one that has a part builds it.
+if(NOT TARGET CrotonRuntime)
+  file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
+  add_library(CrotonRuntime ${sources})
+  target_compile_features(CrotonRuntime PUBLIC cxx_std_17)
+  target_include_directories(CrotonRuntime PUBLIC
+    ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/../include)
+  add_subdirectory(driver)
   add_subdirectory(cpu)
 endif()
-if(CMAKE_CUDA_COMPILER_LOADED AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+if(CMAKE_CUDA_COMPILER_LOADED AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt
+   AND NOT TARGET CrotonCuda)
   add_subdirectory(cuda)
 endif()

@@ -36,8 +36,7 @@ project({0}_project LANGUAGES CXX)
 
 set(CROTON_MODEL_NAME {0})
 set(CROTON_MODEL_SOURCE {1})
-set(CROTON_USES_GEMM {2})
-set(CROTON_USES_CONVOLUTION {3})
+set(CROTON_USES_CONVOLUTION {2})
 include(runtime/ModelProject.cmake)
 )";
 
@@ -92,9 +91,9 @@ FileSet generateFolder(const ModelOptions &options) {
   FileSet files = readRuntimeSources(target);
   files["model.h"] = makeHeader(source.getFunction(), compileOptions.name);
   GeneratedModel model = source.compile(compileOptions);
-  files["CMakeLists.txt"] = llvm::formatv(
-      projectText, compileOptions.name, sourceNameOf(target),
-      model.usesGemm ? "ON" : "OFF", model.usesConvolution ? "ON" : "OFF");
+  files["CMakeLists.txt"] =
+      llvm::formatv(projectText, compileOptions.name, sourceNameOf(target),
+                    model.usesConvolution ? "ON" : "OFF");
   files.merge(filesOf(std::move(model), target));
   return files;
 }

@@ -30,9 +30,7 @@ FailureOr<GeneratedModel> croton::emitModel(plan::ModelOp model,
 
   GeneratedModel generated{code.str(), writeJson(model, options),
                            std::move(weights->bytes)};
-  for (Operation *op : steps.ops) {
-    generated.usesGemm |= isa<plan::GemmOp>(op);
+  for (Operation *op : steps.ops)
     generated.usesConvolution |= isa<plan::ConvolutionOp>(op);
-  }
   return generated;
 }

@@ -12,7 +12,7 @@ struct GeneratedModel {
   /// model.cpp or model.cu, and model.json.
   std::string source, json;
   std::vector<std::byte> weights;
-  bool usesGemm = false, usesConvolution = false;
+  bool usesConvolution = false;
 };
 
 } // namespace croton

@@ -17,22 +17,22 @@ def arrange(
 ) -> tuple[Any, ...]:
     """A value for each name, or the TypeError that Python would raise."""
     if len(positional) > len(names):
-        raise TypeError(f"{len(positional)} inputs were given, but there are {_listed(names)}")
+        raise TypeError(f"{len(positional)} inputs were given, but there are {len(names)}")
     values = dict(zip(names, positional, strict=False))
     for name, value in named.items():
         if name not in names:
-            raise TypeError(f"there is no input `{name}`; there are {_listed(names)}")
+            raise TypeError(f"there is no input `{name}`; the inputs are: {_listed(names)}")
         if name in values:
             raise TypeError(f"input `{name}` was given twice")
         values[name] = value
     values = {**defaults, **values}
     if missing := [name for name in names if name not in values]:
-        raise TypeError(f"inputs are missing, {_listed(missing)}")
+        raise TypeError(f"inputs are missing: {_listed(missing)}")
     return tuple(values[name] for name in names)
 
 
 def _listed(names: Sequence[str]) -> str:
-    return f"{len(names)}: `{'`, `'.join(names)}`" if names else "none"
+    return f"`{'`, `'.join(names)}`" if names else "none"
 
 
 def as_plain_array(value: Any) -> Array:

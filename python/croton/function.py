@@ -18,6 +18,8 @@ from .residence import make_plain, shape_of
 from .shapes import Pattern, widen
 from .variants import CompiledVariant, InterpretedVariant, TryCall, Variant, never_fits
 
+_NUMBER_TYPES = ("int32", "int64", "float32", "float64")
+
 
 class _Input:
     """Converts the values of one input by the framework's own rules."""
@@ -30,10 +32,16 @@ class _Input:
             "strict": getattr(given, "strict", False),
             "allow_downcast": allow_downcast if own_choice is None else own_choice,
         }
+        self._holds_numbers = self._dtype.name in _NUMBER_TYPES and not self._rules["strict"]
 
     def convert(self, value: Any) -> Array:
         if isinstance(value, np.ndarray | np.generic) and value.dtype == self._dtype:
             return as_plain_array(value)
+        # Every rule accepts a number that is held exactly, and takes microseconds to say so.
+        if type(value) in (int, float) and self._holds_numbers and abs(value) < 2**31:
+            array = np.array(value, self._dtype)
+            if array.item() == value:
+                return array
         return self.filter(value)
 
     def filter(self, value: Any) -> Array:
@@ -68,7 +76,9 @@ class Function:
         self._returns_list = isinstance(outputs, list | tuple)
 
         names = {variable: name for name, variable in (graph.inputs | graph.shared).items()}
-        self._pattern: Pattern = {names.get(key, key): tuple(shapes[key]) for key in shapes}
+        self._pattern: Pattern = {
+            names.get(key, str(key)): tuple(axes) for key, axes in shapes.items()
+        }
         # The first build is the most specialised, and the latest takes every shape seen so far.
         self._first: Variant | None = None
         self._first_shapes: list[tuple[int, ...]] = []

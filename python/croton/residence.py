@@ -119,7 +119,7 @@ class ResidentState:
                 self._instance.own_state(index)
                 self._instance.set_state(index, as_plain_array(container.storage[0]))
                 residence = fields[_KEY] = _Residence(self._instance, index, self._shapes[index])
-                container.__class__ = _watching(type(container))
+                container.__class__ = _watching(container.__class__)
                 if _count_holders(fields) > _ONE_HOLDER:
                     self._observed.append(container)
             else:

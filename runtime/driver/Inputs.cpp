@@ -54,32 +54,58 @@ static std::map<int, Array> readArrays(const std::vector<ArrayPath> &paths,
   return arrays;
 }
 
-/// A size's value from the input that fixes it, --shape or --dim, in that
-/// order.
-static int64_t chooseSize(const CrotonSizeInfo &size,
-                          const CrotonTensorInfo &input, const Array *given,
-                          const SizeOptions &options) {
-  if (given && size.axis < 0 && given->size() == 1)
-    return dispatch(given->type, [&](auto zero) {
-      return static_cast<int64_t>(*given->data<decltype(zero)>());
-    });
-  auto shape = options.shapes.find(input.name);
-  const std::vector<int64_t> *axes =
-      given ? &given->shape
-            : (shape != options.shapes.end() ? &shape->second : nullptr);
-  if (axes && static_cast<size_t>(size.axis) < axes->size())
-    return (*axes)[size.axis];
+using Shapes = std::map<int, std::vector<int64_t>>;
 
-  auto dim = options.dims.find(size.name);
-  auto [min, max] = dim != options.dims.end()
-                        ? dim->second
-                        : SizeOptions::Range{size.min, size.max};
+/// The value of a size in any known shape that has it as an axis. Those are the
+/// axes that follow the size when it changes.
+static std::optional<int64_t> findSize(Executable &model,
+                                       std::vector<int64_t> sizes, int row,
+                                       const Shapes &known) {
+  const CrotonSizeInfo &size = model.describe().sizes[row];
+  int64_t value = sizes[row];
+  if (size.min == size.max)
+    return value;
+  std::vector<std::vector<int64_t>> before = model.getInputShapes(sizes);
+  sizes[row] += value < size.max ? 1 : -1;
+  std::vector<std::vector<int64_t>> after = model.getInputShapes(sizes);
+  for (const auto &[input, shape] : known)
+    for (size_t axis = 0; axis < std::min(shape.size(), before[input].size());
+         ++axis)
+      if (before[input][axis] == value && after[input][axis] == sizes[row])
+        return shape[axis];
+  return std::nullopt;
+}
+
+/// Each size comes from the given inputs, --shape or --dim, in that order.
+static std::vector<int64_t> chooseSizes(Executable &model,
+                                        const SizeOptions &options,
+                                        const std::map<int, Array> &inputs,
+                                        const Shapes &known) {
   constexpr int64_t usualSize = 8;
-  int64_t value = std::clamp(usualSize, min, max);
-  if (min != max)
-    std::fprintf(stderr, "note: the random inputs have %s = %lld; see --dim\n",
-                 size.name, static_cast<long long>(value));
-  return value;
+  const CrotonDescription &description = model.describe();
+  std::vector<int64_t> sizes(description.size_count);
+  for (int row = 0; row < description.size_count; ++row) {
+    const CrotonSizeInfo &size = description.sizes[row];
+    auto dim = options.dims.find(size.name);
+    sizes[row] = dim != options.dims.end()
+                     ? std::clamp(usualSize, dim->second.min, dim->second.max)
+                     : std::clamp(usualSize, size.min, size.max);
+  }
+  for (int row = 0; row < description.size_count; ++row) {
+    const CrotonSizeInfo &size = description.sizes[row];
+    auto given = inputs.find(size.input);
+    if (size.axis < 0 && given != inputs.end() && given->second.size() == 1)
+      sizes[row] = dispatch(given->second.type, [&](auto zero) {
+        return static_cast<int64_t>(*given->second.data<decltype(zero)>());
+      });
+    else if (std::optional<int64_t> found = findSize(model, sizes, row, known))
+      sizes[row] = *found;
+    else if (!options.dims.count(size.name))
+      std::fprintf(stderr,
+                   "note: the random inputs have %s = %lld; see --dim\n",
+                   size.name, static_cast<long long>(sizes[row]));
+  }
+  return sizes;
 }
 
 /// Floats lie in [-1, 1). Integers are 0 or 1, which most indices may be.
@@ -98,22 +124,21 @@ static void fillRandomly(Array &array, std::mt19937 &random) {
 static void addRandomInputs(Executable &model, const SizeOptions &options,
                             std::map<int, Array> &inputs) {
   const CrotonDescription &description = model.describe();
-  std::vector<int64_t> sizes;
+  Shapes known;
+  for (const auto &[name, shape] : options.shapes)
+    known[TensorList::inputsOf(description).find(name)] = shape;
+  for (const auto &[input, array] : inputs)
+    known[input] = array.shape;
+  std::vector<int64_t> sizes = chooseSizes(model, options, inputs, known);
   std::map<int, int64_t> sizeValues;
-  for (int row = 0; row < description.size_count; ++row) {
-    const CrotonSizeInfo &size = description.sizes[row];
-    auto given = inputs.find(size.input);
-    sizes.push_back(chooseSize(size, description.inputs[size.input],
-                               given != inputs.end() ? &given->second : nullptr,
-                               options));
-    if (size.axis < 0)
-      sizeValues[size.input] = sizes.back();
-  }
+  for (int row = 0; row < description.size_count; ++row)
+    if (description.sizes[row].axis < 0)
+      sizeValues[description.sizes[row].input] = sizes[row];
 
   std::vector<std::vector<int64_t>> shapes = model.getInputShapes(sizes);
   // A shape that the model cannot take is for the run to refuse.
-  for (const auto &[name, shape] : options.shapes)
-    shapes[TensorList::inputsOf(description).find(name)] = shape;
+  for (const auto &[input, shape] : known)
+    shapes[input] = shape;
   // NOLINTNEXTLINE(bugprone-random-generator-seed): runs are to be repeatable.
   std::mt19937 random;
   for (int i = 0; i < description.input_count; ++i) {

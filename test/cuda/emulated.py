@@ -1,0 +1,23 @@
+"""Reads the counters of emulator/include/Emulator.h."""
+
+import ctypes
+
+NAMES = (
+    *("launches", "libraryCalls", "transfers", "bytesToDevice", "bytesToHost"),
+    *("synchronizations", "hostCalls", "graphLaunches", "graphCaptures"),
+    *("allocations", "liveBytes"),
+)
+
+
+class Counters(ctypes.Structure):
+    _fields_ = tuple((name, ctypes.c_int64) for name in NAMES)
+
+
+def count_work(library, action):
+    """What each counter gains during `action()`. `library` is one that croton-emulate built."""
+    read = ctypes.CDLL(library).croton_emulator_counters
+    read.restype = Counters
+    before = read()
+    action()
+    after = read()
+    return {name: getattr(after, name) - getattr(before, name) for name in NAMES}
