@@ -24,7 +24,7 @@ BUILD := cmake --build build --parallel $(JOBS)
 
 MLIR_PACKAGES := libmlir-22-dev mlir-22-tools llvm-22-dev libzstd-dev libedit-dev \
   libcurl4-openssl-dev
-BUILD_PACKAGES := cmake ninja-build g++ clang-22 lld-22 libzip-dev zlib1g-dev python3-dev \
+BUILD_PACKAGES := cmake ninja-build g++ clang-22 libzip-dev zlib1g-dev python3-dev \
   python3-venv libgtest-dev libboost-context-dev $(if $(MLIR_DIR),,$(MLIR_PACKAGES))
 TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libdlpack-dev
 LINT_PACKAGES := clang-format-22 clang-tidy-22 git
@@ -81,7 +81,7 @@ endif
 endif
 
 build/compile_commands.json: | build-packages
-	CFLAGS= CXXFLAGS= LDFLAGS=-fuse-ld=lld-22 cmake -S . -B build -G Ninja \
+	CFLAGS= CXXFLAGS= LDFLAGS= cmake -S . -B build -G Ninja \
 	  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
 	  -DPython3_EXECUTABLE=$(PYTHON) $(if $(MLIR_DIR),-DMLIR_DIR=$(MLIR_DIR))
 
