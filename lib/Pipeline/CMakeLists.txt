@@ -1,7 +1,9 @@
 croton_compiler_library(CrotonPipeline
   CrotonEmit
   CrotonInterpreter
+  CrotonLoops
   CrotonLowering
+  CrotonPlacement
   CrotonPlanning
   CrotonTransforms
   MLIRTransforms)

@@ -4,7 +4,9 @@
 #include "Emit/Emit.h"
 #include "Graph/Model.h"
 #include "Interpreter/Passes.h"
+#include "Loops/Passes.h"
 #include "Lowering/Passes.h"
+#include "Placement/Passes.h"
 #include "Planning/Passes.h"
 #include "Transforms/Passes.h"
 
@@ -25,8 +27,33 @@ public:
   /// From a graph as written to an optimised graph.
   void addGraphPasses(OpPassManager &function) {
     function.addPass(createInsertChecks());
-    addOptional(function, createSimplify());
+    addOptional(function, createPlace());
+    addCleanUp(function);
     addOptional(function, createIndexAlgebra());
+    addOptional(function, createHoistInvariants());
+    addCleanUp(function);
+    addOptional(function, createMergeScans());
+    addCleanUp(function);
+
+    // A gradient scan is matched with its forward scan while both are whole.
+    addOptional(function, createReuseForward());
+    addOptional(function, createFoldCounters());
+    addOptional(function, createSplitScans());
+    addCleanUp(function);
+
+    // Accumulators go first, since what feeds them is then output-only.
+    addOptional(function, createSinkAccumulators());
+    addOptional(function, createSplitGemms());
+    addOptional(function, createHoistInvariants());
+    addOptional(function, createBatchAfter());
+    addOptional(function, createBatchBefore());
+    addCleanUp(function);
+
+    // These shape what is left in the loops.
+    addOptional(function, createMergeGemms());
+    addOptional(function, createFuseSequences());
+    addOptional(function, createHoistInvariants());
+    addCleanUp(function);
   }
 
   /// From there to a packed plan.
@@ -53,6 +80,11 @@ public:
   const SetVector<StringRef> &getOptionalNames() const { return optionalNames; }
 
 private:
+  void addCleanUp(OpPassManager &function) {
+    addOptional(function, createSimplifyScans());
+    addOptional(function, createSimplify());
+  }
+
   void addOptional(OpPassManager &manager, std::unique_ptr<Pass> pass) {
     StringRef name = pass->getArgument().split('-').second;
     optionalNames.insert(name);
@@ -86,6 +118,8 @@ void croton::registerPasses() {
   registerCSEPass();
   registerInterpreterPasses();
   registerTransformsPasses();
+  registerLoopsPasses();
+  registerPlacementPasses();
   registerLoweringPasses();
   registerPlanningPasses();
   PassPipelineRegistration<PipelineOptions>(

@@ -1,0 +1,55 @@
+#include "Analysis/Safety.h"
+
+using namespace mlir;
+
+namespace croton::graph {
+
+bool hasValidSizes(Operation *op, const SizeRanges &ranges) {
+  auto isValid = [&](Extent size) {
+    auto hasSize = [&](Value operand) {
+      return llvm::is_contained(shapeOf(operand), size);
+    };
+    return llvm::any_of(op->getOperands(), hasSize) ||
+           ranges.proveNonNegative(size);
+  };
+  return llvm::all_of(op->getResults(), [&](Value result) {
+    return llvm::all_of(shapeOf(result), isValid);
+  });
+}
+
+template <class Op>
+static bool isInBounds(Op op, Value whole, Value part,
+                       const SizeRanges &ranges) {
+  for (auto [start, step, count, size] : llvm::zip(
+           op.getStarts(), op.getSteps(), shapeOf(part), shapeOf(whole))) {
+    Extent last = start + (count - 1) * step;
+    if (!ranges.proveNonNegative(step > 0 ? start : last) ||
+        !ranges.proveLess(step > 0 ? last : start, size))
+      return false;
+  }
+  return true;
+}
+
+bool isSafeAnywhere(Operation *op, const SizeRanges &ranges) {
+  if (!hasValidSizes(op, ranges))
+    return false;
+  if (auto slice = dyn_cast<SubtensorOp>(op))
+    return isInBounds(slice, slice.getInput(), slice, ranges);
+  if (auto update = dyn_cast<UpdateOp>(op))
+    return isInBounds(update, update, update.getValue(), ranges);
+  if (auto reshape = dyn_cast<ReshapeOp>(op))
+    return ranges.proveEqual(reshape.getType().getNumElements(),
+                             reshape.getInput().getType().getNumElements());
+  if (auto concat = dyn_cast<ConcatOp>(op)) {
+    Extent total = 0;
+    for (Value input : concat.getInputs())
+      total += shapeOf(input)[concat.getAxis()];
+    return ranges.proveEqual(total, shapeOf(concat)[concat.getAxis()]);
+  }
+  if (auto convolution = dyn_cast<ConvolutionOp>(op))
+    return convolution.getGroups().isConstant();
+  return isa<ConstantOp, StoredOp, SizeOp, IotaOp, MapOp, ReduceOp, BroadcastOp,
+             TransposeOp, GemmOp, PoolOp, UnpoolOp, RepoolOp, TransferOp>(op);
+}
+
+} // namespace croton::graph

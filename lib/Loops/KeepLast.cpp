@@ -1,0 +1,148 @@
+// Turns reads of a stack's last row into reads of a carry's last value.
+#include "Analysis/Rows.h"
+#include "Analysis/StepDependence.h"
+#include "Loops/Rewrites.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace croton::graph {
+namespace {
+
+struct LastRead {
+  RowRead read;
+  /// What the read gives after no steps. Without it, there must be a step.
+  std::optional<Rows> fallback;
+};
+
+} // namespace
+
+/// Returns whether nothing else reads the stack.
+static bool findLastReads(ScanOp scan, unsigned stack, const SizeRanges &ranges,
+                          SmallVectorImpl<LastRead> &found) {
+  Value all = scan.getStacks()[stack];
+  Extent steps = getStepsTaken(scan);
+  SmallVector<History> histories = findHistories(scan, stack);
+  size_t others = 0;
+  auto collect = [&](const Rows &last, std::optional<Rows> fallback) {
+    for (const RowRead &read : findReads(last.source)) {
+      if (read.rows.size() == 1 &&
+          ranges.proveEqual(read.rows.starts[0], last.starts[0]))
+        found.push_back({read, fallback});
+      else
+        ++others;
+    }
+  };
+  collect(Rows::of(all, scan.getStackReversed()[stack]).take(steps - 1, 1), {});
+  for (const History &history : histories) {
+    Rows before = history.ofSteps(-1, 1);
+    if (ranges.proveNonNegative(before.starts[0]) &&
+        ranges.proveLess(before.starts[0], shapeOf(before.source)[0]))
+      collect(history.ofSteps(steps - 1, 1), before);
+    else
+      ++others;
+  }
+  return others == histories.size();
+}
+
+/// The carry whose last value is that of `row`, also after no steps.
+static Value findCarry(ScanOp scan, Value row,
+                       const std::optional<Rows> &fallback,
+                       const SizeRanges &ranges) {
+  bool hasStep = !fallback || ranges.proveLess(0, scan.getSteps());
+  for (auto [initial, next, last] :
+       llvm::zip(scan.getInitial(), scan.getNextCarries(), scan.getFinal()))
+    if (next == row && (hasStep || fallback->holds(initial, ranges)))
+      return last;
+  return nullptr;
+}
+
+/// Computes the last step's `row` again from the last carries, or gives null.
+static Value recompute(Builder &builder, ScanOp scan, Value row) {
+  IRMapping last;
+  last.map(scan.getNextCarries(), scan.getFinal());
+  StepDependence dependence(scan);
+  DenseSet<Operation *> needed;
+  SmallVector<Value> pending{row};
+  SmallVector<unsigned> sequences;
+  while (!pending.empty()) {
+    Value value = pending.pop_back_val();
+    if (!isInside(scan, value) || last.contains(value))
+      continue;
+    if (auto argument = dyn_cast<BlockArgument>(value)) {
+      if (argument.getArgNumber() < scan.getNumCarries())
+        return nullptr;
+      sequences.push_back(argument.getArgNumber() - scan.getNumCarries());
+    } else if (Operation *op = value.getDefiningOp();
+               needed.insert(op).second) {
+      if (!dependence.isOutputOnly(op))
+        return nullptr;
+      pending.append(inputsOf(op));
+    }
+  }
+  for (unsigned k : sequences)
+    last.map(scan.getSequenceRows()[k],
+             Rows::of(scan.getSequences()[k], scan.getSequenceReversed()[k])
+                 .take(getStepsTaken(scan) - 1, 1)
+                 .buildRow(builder));
+  for (Operation &op : *scan.getBody())
+    if (needed.contains(&op))
+      builder.clone(op, last);
+  return last.lookupOrDefault(row);
+}
+
+static Value addLastCarry(ScanEditor &editor, Value row,
+                          const std::optional<Rows> &fallback,
+                          const SizeRanges &ranges) {
+  Builder builder = editor.before();
+  ScanOp scan = editor.getScan();
+  auto keepRow = [&](Value) { return row; };
+  if (!fallback || ranges.proveLess(0, scan.getSteps()))
+    return editor.addCarry(builder.splat(typeOf(row), 0.0), keepRow);
+  Rows initial = fallback->split(ranges).front();
+  Operation *source = initial.source.getDefiningOp();
+  if (source && (source->getBlock() != scan->getBlock() ||
+                 !source->isBeforeInBlock(scan)))
+    return nullptr;
+  return editor.addCarry(initial.buildRow(builder), keepRow);
+}
+
+static void replaceRead(Builder &builder, const RowRead &read, Value row) {
+  Rows rows = read.rows;
+  Shape shape{1};
+  llvm::append_range(shape, shapeOf(row));
+  rows.source = builder.reshape(row, shape);
+  rows.starts[0] = 0;
+  rows.steps[0] = 1;
+  Operation *user = read.use->getOwner();
+  if (isa<ReshapeOp>(user) && rows.hasWholeRows() &&
+      user->getResult(0).getType() == row.getType())
+    user->getResult(0).replaceAllUsesWith(row);
+  else
+    read.use->set(rows.build(builder));
+}
+
+void keepLast(ScanOp scan, const ScanContext &context) {
+  const SizeRanges &ranges = context.ranges;
+  ScanEditor editor(scan);
+  for (auto [stack, row] : llvm::enumerate(scan.getStackRows())) {
+    SmallVector<LastRead, 1> reads;
+    bool isOnlyLastRead = findLastReads(scan, stack, ranges, reads);
+    for (const auto &[read, fallback] : reads) {
+      Builder builder(read.use->getOwner());
+      Value last = findCarry(scan, row, fallback, ranges);
+      // Inside another region the work might be repeated.
+      if (!last && isOnlyLastRead && !fallback &&
+          builder.getBlock() == scan->getBlock())
+        last = recompute(builder, scan, row);
+      if (!last && isOnlyLastRead)
+        last = addLastCarry(editor, row, fallback, ranges);
+      if (last)
+        replaceRead(builder, read, last);
+    }
+  }
+  editor.commit();
+}
+
+} // namespace croton::graph

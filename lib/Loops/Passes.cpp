@@ -1,0 +1,140 @@
+// Applies each rewrite to every scan of a function.
+#include "Loops/Passes.h"
+
+#include "Graph/Model.h"
+#include "Loops/Rewrites.h"
+
+using namespace mlir;
+using namespace croton;
+using namespace croton::graph;
+
+using Rewrite = function_ref<void(ScanOp, const ScanContext &)>;
+
+static void visit(Block &block, ScanContext context, Rewrite rewrite) {
+  SmallVector<Operation *> ops;
+  for (Operation &op : block)
+    if (isa<RequireOp, ScanOp, IfOp>(op))
+      ops.push_back(&op);
+  for (Operation *op : ops) {
+    if (auto require = dyn_cast<RequireOp>(op)) {
+      for (Extent fact : require.getNonNegative())
+        context.ranges.assumeNonNegative(fact);
+    } else if (auto scan = dyn_cast<ScanOp>(op)) {
+      visit(*scan.getBody(), context, rewrite);
+      rewrite(scan, context);
+    } else {
+      for (Region &branch : op->getRegions())
+        visit(branch.front(), context, rewrite);
+    }
+  }
+}
+
+/// In order, and inner scans first.
+static void rewriteScans(func::FuncOp function, Rewrite rewrite,
+                         int64_t memoryLimit = 0) {
+  if (function.isExternal())
+    return;
+  visit(function.front(), {getSizeRanges(function), memoryLimit}, rewrite);
+  removeDeadState(function);
+}
+
+namespace croton {
+#define GEN_PASS_DEF_BATCHAFTER
+#define GEN_PASS_DEF_BATCHBEFORE
+#define GEN_PASS_DEF_FOLDCOUNTERS
+#define GEN_PASS_DEF_FUSESEQUENCES
+#define GEN_PASS_DEF_HOISTINVARIANTS
+#define GEN_PASS_DEF_MERGEGEMMS
+#define GEN_PASS_DEF_MERGESCANS
+#define GEN_PASS_DEF_REUSEFORWARD
+#define GEN_PASS_DEF_SIMPLIFYSCANS
+#define GEN_PASS_DEF_SINKACCUMULATORS
+#define GEN_PASS_DEF_SPLITGEMMS
+#define GEN_PASS_DEF_SPLITSCANS
+#include "Loops/Passes.h.inc"
+
+namespace {
+
+struct SimplifyScans : impl::SimplifyScansBase<SimplifyScans> {
+  void runOnOperation() override {
+    // A zero sequence makes a zero carry, whose stack is the next scan's zero
+    // sequence; a dropped stack frees its carry for the rules of sequences.
+    for (auto *rewrite :
+         {keepLast, simplifySequences, simplifyCarries, simplifyStacks,
+          keepLast, simplifySequences, dissolveScan, orientScan})
+      rewriteScans(getOperation(), rewrite);
+  }
+};
+
+struct FoldCounters : impl::FoldCountersBase<FoldCounters> {
+  void runOnOperation() override { rewriteScans(getOperation(), foldCounters); }
+};
+
+struct HoistInvariants : impl::HoistInvariantsBase<HoistInvariants> {
+  void runOnOperation() override {
+    rewriteScans(getOperation(), hoistInvariants);
+  }
+};
+
+struct ReuseForward : impl::ReuseForwardBase<ReuseForward> {
+  using ReuseForwardBase::ReuseForwardBase;
+  void runOnOperation() override {
+    rewriteScans(getOperation(), reuseForward, memoryLimit);
+  }
+};
+
+struct SinkAccumulators : impl::SinkAccumulatorsBase<SinkAccumulators> {
+  using SinkAccumulatorsBase::SinkAccumulatorsBase;
+  void runOnOperation() override {
+    rewriteScans(getOperation(), sinkAccumulators, memoryLimit);
+  }
+};
+
+struct SplitGemms : impl::SplitGemmsBase<SplitGemms> {
+  void runOnOperation() override { rewriteScans(getOperation(), splitGemms); }
+};
+
+struct MergeGemms : impl::MergeGemmsBase<MergeGemms> {
+  void runOnOperation() override { rewriteScans(getOperation(), mergeGemms); }
+};
+
+struct BatchBefore : impl::BatchBeforeBase<BatchBefore> {
+  using BatchBeforeBase::BatchBeforeBase;
+  void runOnOperation() override {
+    rewriteScans(getOperation(), batchBefore, memoryLimit);
+  }
+};
+
+struct BatchAfter : impl::BatchAfterBase<BatchAfter> {
+  using BatchAfterBase::BatchAfterBase;
+  void runOnOperation() override {
+    rewriteScans(getOperation(), batchAfter, memoryLimit);
+  }
+};
+
+struct FuseSequences : impl::FuseSequencesBase<FuseSequences> {
+  void runOnOperation() override {
+    rewriteScans(getOperation(), fuseSequences);
+  }
+};
+
+struct SplitScans : impl::SplitScansBase<SplitScans> {
+  using SplitScansBase::SplitScansBase;
+  void runOnOperation() override {
+    constexpr int maxRounds = 16;
+    bool changed = true;
+    auto split = [&](ScanOp scan, const ScanContext &context) {
+      changed |= splitScan(scan, context);
+    };
+    for (int round = 0; round < maxRounds && std::exchange(changed, false);
+         ++round)
+      rewriteScans(getOperation(), split, memoryLimit);
+  }
+};
+
+struct MergeScans : impl::MergeScansBase<MergeScans> {
+  void runOnOperation() override { rewriteScans(getOperation(), mergeScans); }
+};
+
+} // namespace
+} // namespace croton
