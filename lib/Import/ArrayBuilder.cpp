@@ -1,6 +1,6 @@
 #include "Import/ArrayBuilder.h"
 
-#include "Interpreter/Arrays.h"
+#include "Common/Elements.h"
 
 #include <cstring>
 
@@ -78,6 +78,17 @@ Extent ArrayBuilder::toSize(Value value) {
   if (elementTypeOf(value).isInteger(1))
     value = builder.cast(value, builder.getI64Type());
   return integers.resolve(value);
+}
+
+Extent ArrayBuilder::abbreviate(Extent size) {
+  constexpr size_t maxTextLength = 500;
+  if (size.isConstant() || size.str().size() <= maxTextLength)
+    return size;
+  auto [name, isNew] = sizes.getAbbreviation(size);
+  if (isNew)
+    DefineSizeOp::create(builder, name.getSymbols().front(),
+                         builder.size(size));
+  return name;
 }
 
 void ArrayBuilder::require(ArrayRef<Extent> facts, Message cause) {

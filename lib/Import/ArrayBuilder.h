@@ -60,6 +60,10 @@ public:
     return integers.lookup(value);
   }
 
+  /// A size that is at least 0, under a late name if it is long. A slice of a
+  /// slice repeats the first one's size, so a chain would grow exponentially.
+  Extent abbreviate(Extent size);
+
   /// Makes sure that each of `facts` is at least 0.
   void require(llvm::ArrayRef<Extent> facts, graph::Message cause);
   /// Makes sure that two sizes are equal, and returns the simpler.

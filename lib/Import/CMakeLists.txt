@@ -1,1 +1,1 @@
-croton_compiler_library(CrotonImport CrotonGraph CrotonInterpreter)
+croton_compiler_library(CrotonImport CrotonGraph)

@@ -46,27 +46,43 @@ static Run resolveSlice(ArrayBuilder &builder, const Slice &slice,
     return sizes.proveNegative(value) ? 1 : sizes.simplify(isPositive(-value));
   };
 
-  Extent backwards = isNegative(step);
-  Extent lowest = -backwards, highest = length - backwards;
-  auto clip = [&](Extent bound) {
-    // Python's largest integer, as a bound, is beyond any axis.
-    if (bound == Extent::limit || bound == -Extent::limit)
-      return bound == Extent::limit ? highest : lowest;
-    Extent fromEnd = isNegative(bound);
-    if (fromEnd == 0)
-      return sizes.simplify(min(bound, highest));
-    Extent position = sizes.simplify(max(bound + fromEnd * length, lowest));
-    return fromEnd == 1 ? position : sizes.simplify(min(position, highest));
+  // A bound is clipped only at the end that keeps the slice from being empty.
+  auto clip = [&](std::optional<Extent> bound, bool isLow, int64_t shift) {
+    Extent lowest = shift, highest = length + shift;
+    if (!bound)
+      return isLow ? lowest : highest;
+    if (std::abs(bound->getOffset()) > Extent::limit / 2)
+      return bound->getOffset() < 0 ? lowest : highest;
+    Extent fromEnd = isNegative(*bound), position = *bound + fromEnd * length;
+    if (fromEnd == (isLow ? 0 : 1))
+      return position;
+    return sizes.simplify(isLow ? max(position, lowest)
+                                : min(position, highest));
   };
-  Extent start = slice.start ? clip(*slice.start) : backwards * (length - 1);
-  Extent stop =
-      slice.stop ? clip(*slice.stop) : length - backwards * (length + 1);
-  if (!slice.start && !slice.stop && (step == 1 || step == -1))
-    return {length == 0 ? 0 : start, length};
-  Extent direction = 1 - 2 * backwards;
-  Extent count = sizes.simplify(
-      max(ceilDiv((stop - start) * direction, step * direction), 0));
-  return {count == 0 ? 0 : start, count};
+  auto runBetween = [&](Extent start, Extent distance, Extent stride) {
+    Extent count = ceilDiv(distance, stride);
+    return Run{start, distance == length ? count : max(count, 0)};
+  };
+  auto forwards = [&] {
+    Extent start = clip(slice.start, /*isLow=*/true, 0);
+    return runBetween(start, clip(slice.stop, /*isLow=*/false, 0) - start,
+                      step);
+  };
+  auto backwards = [&] {
+    Extent start = clip(slice.start, /*isLow=*/false, -1);
+    return runBetween(start, start - clip(slice.stop, /*isLow=*/true, -1),
+                      -step);
+  };
+
+  Extent isBackwards = isNegative(step);
+  Run run = isBackwards == 1 ? backwards() : forwards();
+  if (!isBackwards.isConstant()) {
+    Run other = backwards();
+    run.start += isBackwards * (other.start - run.start);
+    run.count += isBackwards * (other.count - run.count);
+  }
+  run.count = builder.abbreviate(sizes.simplify(run.count));
+  return {run.count == 0 ? 0 : run.start, run.count};
 }
 
 /// Where a scalar index points, if it can be a view. One that is certainly out

@@ -39,6 +39,15 @@ bool Sizes::isLate(Extent extent) const {
   });
 }
 
+std::pair<Extent, bool> Sizes::getAbbreviation(Extent size) {
+  for (const Scope &scope : scopes)
+    if (auto found = scope.abbreviations.find(size);
+        found != scope.abbreviations.end())
+      return {found->second, false};
+  return {scopes.back().abbreviations[size] = addLateSymbol("length", {}),
+          true};
+}
+
 void Sizes::assume(Extent fact, Shape &unproven) {
   fact = simplify(fact);
   if (proveNonNegative(fact))
@@ -57,14 +66,14 @@ void Sizes::assume(Extent fact, Shape &unproven) {
     return;
   }
   unproven.push_back(fact);
-  scopes.back().insert(fact);
+  scopes.back().facts.insert(fact);
   if (scopes.size() == 1 && !proveNegative(fact))
     ranges.assumeNonNegative(fact);
 }
 
 bool Sizes::isAssumed(Extent fact) const {
-  return llvm::any_of(scopes,
-                      [&](const auto &scope) { return scope.contains(fact); });
+  return llvm::any_of(
+      scopes, [&](const auto &scope) { return scope.facts.contains(fact); });
 }
 
 bool Sizes::proveNonNegative(Extent extent) const {

@@ -4,6 +4,7 @@
 
 #include "Common/SizeRanges.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -27,7 +28,10 @@ public:
   Extent addLateSymbol(llvm::StringRef hint, SizeRange range);
   bool isLate(Extent extent) const;
 
-  /// Facts assumed in a scope are forgotten when it is left.
+  /// A late symbol that stands for `size`, and whether it is yet to be defined.
+  std::pair<Extent, bool> getAbbreviation(Extent size);
+
+  /// A scope's facts and abbreviations are forgotten when it is left.
   void enterScope() { scopes.emplace_back(); }
   void leaveScope() { scopes.pop_back(); }
 
@@ -48,7 +52,11 @@ private:
   llvm::StringSet<> names, lateNames;
   /// For each hint, the last suffix tried.
   llvm::StringMap<unsigned> suffixes;
-  std::vector<llvm::DenseSet<Extent>> scopes{1};
+  struct Scope {
+    llvm::DenseSet<Extent> facts;
+    llvm::DenseMap<Extent, Extent> abbreviations;
+  };
+  std::vector<Scope> scopes{1};
 };
 
 } // namespace croton::importer
