@@ -37,7 +37,7 @@ struct Stride {
 
 static Run resolveSlice(ArrayBuilder &builder, const Slice &slice,
                         Extent length) {
-  const Sizes &sizes = builder.getSizes();
+  Sizes &sizes = builder.getSizes();
   Extent step = slice.step;
   builder.require(max(step, -step) - 1, text("the step of a slice is 0"));
   auto isNegative = [&](Extent value) -> Extent {
@@ -56,12 +56,14 @@ static Run resolveSlice(ArrayBuilder &builder, const Slice &slice,
     Extent fromEnd = isNegative(*bound), position = *bound + fromEnd * length;
     if (fromEnd == (isLow ? 0 : 1))
       return position;
-    return sizes.simplify(isLow ? max(position, lowest)
-                                : min(position, highest));
+    return isLow ? sizes.simplify(max(position, lowest))
+                 : sizes.minimum(position, highest);
   };
   auto runBetween = [&](Extent start, Extent distance, Extent stride) {
     Extent count = ceilDiv(distance, stride);
-    return Run{start, distance == length ? count : max(count, 0)};
+    return Run{start, distance == length || sizes.proveNonNegative(count)
+                          ? count
+                          : max(count, 0)};
   };
   auto forwards = [&] {
     Extent start = clip(slice.start, /*isLow=*/true, 0);

@@ -11,8 +11,9 @@ using namespace croton::graph;
 namespace croton::importer {
 
 constexpr int64_t maxElements = 256, maxDataElements = 8;
-/// Repeated arithmetic on data would otherwise grow an extent without bound.
-constexpr size_t maxTerms = 32, maxTextLength = 2000;
+/// Repeated arithmetic on data would otherwise grow an extent without bound,
+/// and each minimum or maximum doubles the cases of a proof.
+constexpr size_t maxTerms = 32, maxRampDepth = 7, maxTextLength = 2000;
 /// The lowest value of an input that is used as a size.
 constexpr int64_t lowestBoundSize = -(int64_t(1) << 40);
 
@@ -44,7 +45,7 @@ static Extent absolute(Extent a) { return max(a, 0) + max(-a, 0); }
 static Extent isNonZero(Extent a) { return isPositive(a) + isPositive(-a); }
 
 static std::optional<Extent> apply(ScalarFunction function, ArrayRef<Extent> x,
-                                   bool givesBool) {
+                                   bool givesBool, Sizes &sizes) {
   switch (function) {
   case ScalarFunction::Cast:
     return givesBool ? isNonZero(x[0]) : x[0];
@@ -70,7 +71,7 @@ static std::optional<Extent> apply(ScalarFunction function, ArrayRef<Extent> x,
   case ScalarFunction::Maximum:
     return max(x[0], x[1]);
   case ScalarFunction::Minimum:
-    return min(x[0], x[1]);
+    return sizes.minimum(x[0], x[1]);
   case ScalarFunction::Neg:
     return -x[0];
   case ScalarFunction::Abs:
@@ -116,9 +117,20 @@ static bool fits(Extent value, IntegerType type, const Sizes &sizes) {
          sizes.proveNegative(value - end);
 }
 
+static size_t getRampDepth(Extent extent) {
+  size_t depth = 0;
+  for (const Term &term : extent.getTerms())
+    for (const Atom *atom : term.factors)
+      depth = std::max(depth, (atom->kind == Atom::Kind::Ramp) +
+                                  std::max(getRampDepth(atom->operand),
+                                           getRampDepth(atom->divisor)));
+  return depth;
+}
+
 static bool isShort(Extent extent) {
   return extent.isConstant() || (extent.getTerms().size() <= maxTerms &&
-                                 extent.str().size() <= maxTextLength);
+                                 extent.str().size() <= maxTextLength &&
+                                 getRampDepth(extent) <= maxRampDepth);
 }
 
 static Shape evaluateConstant(ConstantOp op) {
@@ -134,7 +146,7 @@ static Shape evaluateConstant(ConstantOp op) {
 }
 
 static std::optional<Shape> evaluateMap(MapOp op, ArrayRef<Shape> inputs,
-                                        const Sizes &sizes) {
+                                        Sizes &sizes) {
   auto type = cast<IntegerType>(elementTypeOf(op));
   Shape result;
   for (size_t i = 0; i < inputs.front().size(); ++i) {
@@ -146,7 +158,7 @@ static std::optional<Shape> evaluateMap(MapOp op, ArrayRef<Shape> inputs,
         llvm::is_contained(operands, Extent(-Extent::limit)))
       return std::nullopt;
     std::optional<Extent> value =
-        apply(op.getFunction(), operands, type.isInteger(1));
+        apply(op.getFunction(), operands, type.isInteger(1), sizes);
     if (!value || !isShort(*value))
       return std::nullopt;
     result.push_back(sizes.simplify(*value));

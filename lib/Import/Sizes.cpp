@@ -49,6 +49,8 @@ std::pair<Extent, bool> Sizes::getAbbreviation(Extent size) {
 }
 
 void Sizes::assume(Extent fact, Shape &unproven) {
+  if (isAssumed(fact))
+    return;
   fact = simplify(fact);
   if (proveNonNegative(fact))
     return;
@@ -67,8 +69,11 @@ void Sizes::assume(Extent fact, Shape &unproven) {
   }
   unproven.push_back(fact);
   scopes.back().facts.insert(fact);
-  if (scopes.size() == 1 && !proveNegative(fact))
-    ranges.assumeNonNegative(fact);
+  if (scopes.size() == 1 && !proveNegative(fact) &&
+      ranges.assumeNonNegative(fact)) {
+    proofs.clear();
+    simplified.clear();
+  }
 }
 
 bool Sizes::isAssumed(Extent fact) const {
@@ -79,14 +84,20 @@ bool Sizes::isAssumed(Extent fact) const {
 bool Sizes::proveNonNegative(Extent extent) const {
   if (std::optional<int64_t> constant = extent.getConstant())
     return *constant >= 0;
-  return isAssumed(extent) || isAssumed(extent - 1) ||
-         ranges.proveNonNegative(extent);
+  if (isAssumed(extent) || isAssumed(extent - 1))
+    return true;
+  if (isAssumed(-extent - 1) || isAssumed(-extent - 2))
+    return false;
+  auto [proof, isNew] = proofs.try_emplace(extent);
+  if (isNew)
+    proof->second = ranges.proveNonNegative(extent);
+  return proof->second;
 }
 
 Extent Sizes::simplify(Extent extent) const {
   if (extent.isConstant())
     return extent;
-  return ranges.simplify(extent.mapAtoms([&](const Atom *atom) -> Extent {
+  extent = extent.mapAtoms([&](const Atom *atom) -> Extent {
     if (atom->kind == Atom::Kind::Ramp) {
       if (isAssumed(atom->operand))
         return atom->operand;
@@ -94,7 +105,30 @@ Extent Sizes::simplify(Extent extent) const {
         return 0;
     }
     return Extent::of(atom);
-  }));
+  });
+  auto [result, isNew] = simplified.try_emplace(extent);
+  if (isNew)
+    result->second = ranges.simplify(extent);
+  return result->second;
+}
+
+Extent Sizes::minimum(Extent a, Extent b) {
+  if (isAssumed(a - b))
+    return b;
+  if (isAssumed(b - a))
+    return a;
+  Extent least = simplify(min(a, b));
+  if (least == a || least == b)
+    return least;
+  Shape bounds{a, b};
+  for (Extent side : {a, b})
+    bounds.append(minima.lookup(side));
+  for (Extent bound : bounds)
+    scopes.back().facts.insert(bound - least);
+  if (proveNonNegative(a) && proveNonNegative(b))
+    scopes.back().facts.insert(least);
+  minima[least] = std::move(bounds);
+  return least;
 }
 
 } // namespace croton::importer

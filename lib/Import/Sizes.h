@@ -44,11 +44,19 @@ public:
     return proveNonNegative(-extent - 1);
   }
   Extent simplify(Extent extent) const;
+  /// Remembers that the result is at most either size. A scan's step count is a
+  /// minimum over all its sequences, which is too many cases for a proof.
+  Extent minimum(Extent a, Extent b);
 
 private:
   bool isAssumed(Extent fact) const;
 
   SizeRanges ranges;
+  /// What `ranges` has answered since it last changed.
+  mutable llvm::DenseMap<Extent, bool> proofs;
+  mutable llvm::DenseMap<Extent, Extent> simplified;
+  /// For each minimum, all the sizes that it is the least of.
+  llvm::DenseMap<Extent, Shape> minima;
   llvm::StringSet<> names, lateNames;
   /// For each hint, the last suffix tried.
   llvm::StringMap<unsigned> suffixes;

@@ -67,7 +67,7 @@ class Recorder(Recording):
         for node, is_ready in order:
             if node not in needed:
                 continue
-            self._line = self._lines[node] = self._find_line(node) or enclosing
+            self._line = self._lines[node] = self._find_line(node) or enclosing or self._line
             if is_ready:
                 self._record_node(node)
             else:

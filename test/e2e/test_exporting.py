@@ -50,6 +50,14 @@ def test_a_scan_and_its_gradient_keep_simple_sizes(exported):
     assert not re.search(r"max\(|min\(|graph.require|graph.define_size", text)
 
 
+def test_long_chains_of_sizes_stay_small(exported):
+    xs = [variable(f"x{k}") for k in range(16)]
+    totals = scan(lambda *terms: sum(terms), xs, [T.zeros((), "float32")])
+    for k in range(30):
+        totals = T.concatenate([totals, totals[:3]])[k % 2 :: 2]
+    assert len(exported(xs, totals)) < 500_000
+
+
 def test_a_value_used_for_its_shape_is_not_computed(exported):
     x = variable("x", rank=2)
     text = exported([x], T.zeros_like(T.exp(x)).reshape((T.dot(x, x.T).shape[1], -1)))

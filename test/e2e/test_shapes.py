@@ -1,7 +1,7 @@
 """Ops that make or change shapes, reductions and products."""
 
 import numpy as np
-from cases import IS_THEANO, PLAIN, T, ifelse, lib, packed
+from cases import IS_THEANO, T, ifelse, lib, packed
 
 
 @packed
@@ -120,11 +120,12 @@ def test_structure(p):
         p.same(ifelse(flag, x, longer) * 2, ifelse(flag, longer[: T.argmax(longer)], x))
 
     a, b = x.type("a"), x.type("b")
-    builders = lib.compile.builders
-    options = {"mode": PLAIN} if IS_THEANO else {}
-    op = builders.OpFromGraph([a, b], [a * b, T.tanh(a).sum()], **options)
-    product, total = op(x, y)
-    p.same_gradients(product * total + T.mul(*op(longer, longer)).sum(), x, y, longer)
+    op = lib.compile.builders.OpFromGraph([a, b], [a * b, T.sqr(a).sum()])
+    (product, total), (squares, norm) = op(x, y), op(longer, longer)
+    u, v, w = (p.values[each] for each in (x, y, longer))
+    p.expect(product * total + norm, u * v * (u @ u) + w @ w)
+    slopes = lib.grad(product.sum() + total + squares.sum() + norm, [x, y, longer])
+    p.expect(T.concatenate(slopes), np.concatenate([v + 2 * u, u, 4 * w]))
 
     assertion = T.opt.Assert if IS_THEANO else lib.raise_op.Assert
     p.same(assertion("sizes")(x, T.eq(x.shape[0], y.shape[0]), T.all(x < 100), x.shape[0] > 1))
