@@ -45,7 +45,9 @@ static Value evaluate(Operation *op, Rewriter &rewriter) {
            estimateSize(shapeOf(value)) <= limit;
   };
   Value result = op->getResult(0);
-  if (!fits(result) || !llvm::all_of(op->getOperands(), fits))
+  bool namesSize = false;
+  forEachExtent(op, [&](Extent size) { namesSize |= !size.isConstant(); });
+  if (namesSize || !fits(result) || !llvm::all_of(op->getOperands(), fits))
     return nullptr;
   std::optional<rt::Array> array = run(op);
   if (!array)
