@@ -101,7 +101,7 @@ class Graph:
     def write(
         self, path: str | os.PathLike[str], shapes: Shapes | None = None, with_state: bool = False
     ) -> None:
-        """Writes the model, and its side file, for the shapes that the shared variables have now."""
+        """Writes the model and its side file, for the shared variables' present shapes."""
         state = {
             name: np.asarray(variable.get_value(borrow=True), dtype_of(variable))
             for name, variable in self.shared.items()
