@@ -35,7 +35,10 @@ double timeBest(const std::function<void()> &call) {
 }
 
 void printTime(double seconds, double multiplyAdds) {
-  std::printf(" %.*f (%.0f) |", seconds < 1e-5 ? 3 : seconds < 1e-3 ? 1 : 0,
+  std::printf(" %.*f (%.0f) |",
+              seconds < 1e-5   ? 3
+              : seconds < 1e-3 ? 1
+                               : 0,
               seconds * 1e6, 2e-9 * multiplyAdds / seconds);
 }
 
@@ -52,8 +55,8 @@ int main(int argc, char **argv) {
   omp_set_num_threads(threads);
   openblas_set_num_threads(threads);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  std::printf("Microseconds (GFLOP/s); threads: %d; OpenBLAS core: %s\n\n", threads,
-              openblas_get_corename());
+  std::printf("Microseconds (GFLOP/s); threads: %d; OpenBLAS core: %s\n\n",
+              threads, openblas_get_corename());
   Team team(threads);
   what == "products" ? benchProducts(team) : benchConvolutions(team);
 }

@@ -6,6 +6,8 @@
 namespace croton::rt::cpu {
 namespace {
 
+constexpr Index blockDepth = 384;
+
 template <class T>
 T *at(const Matrix<T> &matrix, Index row, Index column) {
   return matrix.data + row * matrix.rowStride + column * matrix.columnStride;
@@ -44,7 +46,7 @@ public:
   }
 
 private:
-  static constexpr Index blockRows = 96, blockDepth = 384;
+  static constexpr Index blockRows = 96, streamedDepth = 32;
   static constexpr Index blockColumns = 6144 / sizeof(T);
   /// An operand with more elements is unlikely to be in the second cache.
   static constexpr Index cachedElements = (1 << 19) / sizeof(T);
@@ -56,14 +58,9 @@ private:
            ceilDiv(columns, kernels.lanes * kernels.tileVectors);
   }
 
-  /// A block of a wide b is as many streams of memory as it has rows.
-  Index streamedDepth() const {
-    return p.rows <= 2 && p.columns > 8 * kernels.lanes ? 8 : 32;
-  }
-
   void multiplyColumns(Range columns) {
     const Index limit =
-        method == ProductMethod::Streaming ? streamedDepth() : blockDepth;
+        method == ProductMethod::Streaming ? streamedDepth : blockDepth;
     const Index width = usesPanels() ? roundUp(columns.size, kernels.lanes) : 0;
     for (const Range depth : Pieces(p.depth, limit)) {
       const Index next = depth.first + depth.size;
@@ -162,8 +159,7 @@ private:
            Pieces(rows.size, kernels.tileRows[vectors - 1])) {
         tile.a = a.data + some.first * a.rowStride;
         tile.c = at(p.c, rows.first + some.first, column);
-        tile.prefetchBytes =
-            rows.size > 2 && line < width * Index{sizeof(T)} ? ahead + line : 0;
+        tile.prefetchBytes = line < width * Index{sizeof(T)} ? ahead + line : 0;
         line += cacheLine;
         nextA.step();
         nextB.step();
@@ -191,6 +187,35 @@ private:
 };
 
 template <class T>
+ProductTile<T> tileOf(const Gemm<T> &p) {
+  return {p.a.data,
+          p.a.rowStride,
+          p.a.columnStride,
+          p.b.data,
+          p.b.rowStride,
+          nullptr,
+          0,
+          p.c.data,
+          p.c.rowStride,
+          p.depth,
+          0,
+          p.accumulate};
+}
+
+/// Takes as many rows of b at a time as the processor can follow in memory.
+template <class T>
+void multiplyRow(const Microkernels<T> &kernels, const Gemm<T> &p) {
+  const Index step = p.columns > 8 * kernels.lanes ? 8 : 64;
+  ProductTile<T> tile = tileOf(p);
+  for (Index k = 0; k < p.depth; k += step, tile.accumulate = true) {
+    tile.a = at(p.a, 0, k);
+    tile.b = at(p.b, k, 0);
+    tile.depth = std::min(step, p.depth - k);
+    kernels.rowProduct(tile, p.columns);
+  }
+}
+
+template <class T>
 void multiplyAsDots(const Microkernels<T> &kernels, const Gemm<T> &p) {
   Index offsets[maxDotSide];
   for (int column = 0; column < maxDotSide; ++column)
@@ -216,12 +241,11 @@ void multiplyBlocks(const Microkernels<T> &kernels, ThreadScratch &scratch,
                     const Gemm<T> &p, ProductMethod method, T *panels) {
   if (method == ProductMethod::Dots)
     multiplyAsDots(kernels, p);
-  else if (method == ProductMethod::InPlace && p.rows * p.depth <= 4096)
-    multiplyTiles<T>(kernels,
-                     {p.a.data, p.a.rowStride, p.a.columnStride, p.b.data,
-                      p.b.rowStride, nullptr, 0, p.c.data, p.c.rowStride,
-                      p.depth, 0, p.accumulate},
-                     p.rows, p.columns);
+  else if (method == ProductMethod::Row)
+    multiplyRow(kernels, p);
+  else if (method == ProductMethod::InPlace && p.rows <= 64 &&
+           p.depth <= blockDepth)
+    multiplyTiles(kernels, tileOf(p), p.rows, p.columns);
   else
     TiledProduct<T>(kernels, scratch, p, method, panels).run();
 }

@@ -12,6 +12,8 @@ struct ThreadScratch;
 enum class ProductMethod : uint8_t {
   /// Dot products: a's rows and b's columns are contiguous.
   Dots,
+  /// A single row times a row-major b.
+  Row,
   /// Register tiles that read a row-major b where it is, which is in the cache.
   InPlace,
   /// The same for a larger b and a few rows, in the order of b's memory.

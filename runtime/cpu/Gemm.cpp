@@ -14,6 +14,9 @@ namespace {
 /// The multiply-adds that pay for one more thread.
 constexpr Index threadShare = 1 << 19;
 
+/// A right operand of this size stays in the first cache.
+constexpr Index smallBytes = 16 << 10;
+
 /// Calls an axis of size 1 contiguous, as the choice of a method needs.
 template <class T>
 void normalise(Matrix<T> &matrix, Index rows, Index columns) {
@@ -61,7 +64,9 @@ template <class T>
 ProductMethod chooseTiles(const Gemm<T> &p, bool canKeep) {
   const Index bytes = p.depth * p.columns * sizeof(T);
   const bool rowMajor = p.b.columnStride == 1;
-  if (rowMajor && bytes <= (16 << 10))
+  if (rowMajor && p.rows == 1)
+    return ProductMethod::Row;
+  if (rowMajor && bytes <= smallBytes)
     return ProductMethod::InPlace;
   if (canKeep && p.rows <= 256 &&
       p.batch * bytes <= (rowMajor ? 8 << 20 : 64 << 20))
@@ -153,6 +158,34 @@ Matrix<T> from(const Matrix<T> &m, Index batch, Index row, Index column) {
           0, m.rowStride, m.columnStride};
 }
 
+/// Whether `packed` already holds b. It is invalid until the caller says so.
+template <class T>
+bool takeOver(PackedOperand &packed, const Gemm<T> &p) {
+  const PackedOperand::Key key = {reinterpret_cast<Index>(p.b.data),
+                                  p.b.batchStride,
+                                  p.b.rowStride,
+                                  p.b.columnStride,
+                                  p.batch,
+                                  p.rows,
+                                  p.columns,
+                                  p.depth};
+  const bool holds = std::exchange(packed.valid, false) && packed.key == key;
+  packed.key = key;
+  return holds;
+}
+
+/// Replaces a small, column-major b by a kept copy that is row-major.
+template <class T>
+void keepRowMajor(const Microkernels<T> &kernels, Gemm<T> &p,
+                  PackedOperand &packed) {
+  T *copy = packed.memory.reserve<T>(p.depth * p.columns);
+  if (!takeOver(packed, p))
+    kernels.transpose(copy, p.columns, p.b.data, p.b.columnStride, p.columns,
+                      p.depth);
+  packed.valid = true;
+  p.b = {copy, 0, p.columns, 1};
+}
+
 template <class T>
 void multiplyInTasks(Workspace &workspace, const Gemm<T> &p,
                      ProductMethod method, PackedOperand *packed) {
@@ -164,18 +197,8 @@ void multiplyInTasks(Workspace &workspace, const Gemm<T> &p,
   const Index width = roundUp(p.columns, 16);
   T *panels = nullptr;
   if (method == ProductMethod::PackingToKeep) {
-    const PackedOperand::Key key = {reinterpret_cast<Index>(p.b.data),
-                                    p.b.batchStride,
-                                    p.b.rowStride,
-                                    p.b.columnStride,
-                                    p.batch,
-                                    p.rows,
-                                    p.columns,
-                                    p.depth};
-    if (packed->valid && packed->key == key)
+    if (takeOver(*packed, p))
       method = ProductMethod::Kept;
-    packed->valid = false;
-    packed->key = key;
     panels = packed->memory.reserve<T>(p.batch * p.depth * width);
   }
 
@@ -233,17 +256,21 @@ void multiply(Workspace &workspace, Gemm<T> p, PackedOperand *packed) {
   normalise(p.b, p.depth, p.columns);
   normalise(p.c, p.rows, p.columns);
 
+  const Microkernels<T> &kernels = workspace.instructions->get<T>();
   ProductMethod method = ProductMethod::Dots;
   const bool turns = prefersTransposed(p), canKeep = packed && !turns;
   if (!prefersDots(p, canKeep)) {
     if (turns)
       transpose(p);
+    if (canKeep && p.batch == 1 && p.b.columnStride != 1 &&
+        p.depth * p.columns * Index{sizeof(T)} <= smallBytes)
+      keepRowMajor(kernels, p, *packed);
     method = chooseTiles(p, canKeep);
   }
   if (p.batch == 1 && method != ProductMethod::PackingToKeep &&
       workOf(p) < 2 * threadShare)
-    return multiplyBlocks<T>(workspace.instructions->get<T>(),
-                             workspace.perThread[0], p, method, nullptr);
+    return multiplyBlocks<T>(kernels, workspace.perThread[0], p, method,
+                             nullptr);
   multiplyInTasks(workspace, p, method, packed);
 }
 

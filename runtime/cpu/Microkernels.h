@@ -72,6 +72,9 @@ struct Microkernels {
   using StripKernel = void (*)(const StripTile<T> &);
   ProductKernel product[maxTileVectors][maxTileRows];
   ProductKernel gatheredProduct[maxTileVectors][maxTileRows];
+  /// One row, with any number of columns. It adds each four terms straight to
+  /// c.
+  void (*rowProduct)(const ProductTile<T> &, Index columns);
   void (*dots[maxDotSide][maxDotSide])(const DotTile<T> &);
   StripKernel stripOutput[maxStripTaps], stripFilter[maxStripTaps];
 

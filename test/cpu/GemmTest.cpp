@@ -101,30 +101,31 @@ TEST(Gemm, ShapesThatAreBlockedPackedAndShared) {
 }
 
 TEST(Gemm, RepacksWhenBChangesEvenInAnEmptyCall) {
-  Random random(3);
-  const std::vector<float> a(128, 1);
-  std::vector<float> b(128 * 128, 1), c(128);
-  Team team(1);
-  const auto run = [&](Index rows, bool sameB) {
-    team.gemm(2, Gemm<float>{1,
-                             rows,
-                             128,
-                             128,
-                             {a.data(), 0, 128, 1},
-                             {b.data(), 0, 128, 1},
-                             {c.data(), 0, 128, 1},
-                             false,
-                             true,
-                             sameB});
-    return c[5];
-  };
-  EXPECT_EQ(run(1, true), 128);
-  b[5] = 2;
-  EXPECT_EQ(run(1, true), 128) << "b was not kept";
-  EXPECT_EQ(run(1, false), 129);
-  b[5] = 3;
-  run(0, false);
-  EXPECT_EQ(run(1, true), 130);
+  for (Index side : {20, 128}) {
+    const std::vector<float> a(2 * side, 1);
+    std::vector<float> b(side * side, 1), c(2 * side);
+    Team team(1);
+    const auto run = [&](Index rows, bool sameB) {
+      team.gemm(2, Gemm<float>{1,
+                               rows,
+                               side,
+                               side,
+                               {a.data(), 0, side, 1},
+                               {b.data(), 0, 1, side},
+                               {c.data(), 0, side, 1},
+                               false,
+                               true,
+                               sameB});
+      return c[0];
+    };
+    EXPECT_EQ(run(2, true), side);
+    b[5] = 2;
+    EXPECT_EQ(run(2, true), side) << "b was not kept";
+    EXPECT_EQ(run(2, false), side + 1);
+    b[5] = 3;
+    run(0, false);
+    EXPECT_EQ(run(2, true), side + 2);
+  }
 }
 
 TEST(Gemm, OverwritesNanInTheResult) {
@@ -147,26 +148,38 @@ TEST(Gemm, OverwritesNanInTheResult) {
 
 TEST(Gemm, HasTheSameBitsOnAnyNumberOfThreads) {
   Random random(4);
-  for (const Shape s :
-       {Shape{1, 300, 200, 500}, {1, 16, 40, 20000}, {1, 1, 1, 1000000}}) {
-    const auto a = random.fractions<float>(s.rows * s.depth);
-    const auto b = random.fractions<float>(s.depth * s.columns);
+  const auto values = random.fractions<float>(1 << 22);
+  const auto size = [&] {
+    return random.between(1, random.among({2, 12, 100, 600, 5000}));
+  };
+  for (int trial = 0; trial < 300;) {
+    const Index rows = size(), columns = size(), depth = size();
+    const Index work = (rows + 4) * (columns + 4) * depth;
+    if (work < 2000000 || work > 16000000 || rows * columns > 100000)
+      continue;
+    const auto operand = [&](Index height, Index width) {
+      return random.flip() ? Matrix<const float>{values.data(), 0, width, 1}
+                           : Matrix<const float>{values.data(), 0, 1, height};
+    };
+    const Matrix<const float> a = operand(rows, depth),
+                              b = operand(depth, columns);
+    const bool reusesB = ++trial % 2 == 0;
     const auto run = [&](int threads) {
-      std::vector<float> c(s.rows * s.columns);
+      std::vector<float> c(rows * columns);
       Team(threads).gemm(0, Gemm<float>{1,
-                                        s.rows,
-                                        s.columns,
-                                        s.depth,
-                                        {a.data(), 0, s.depth, 1},
-                                        {b.data(), 0, s.columns, 1},
-                                        {c.data(), 0, s.columns, 1},
+                                        rows,
+                                        columns,
+                                        depth,
+                                        a,
+                                        b,
+                                        {c.data(), 0, columns, 1},
                                         false,
-                                        false,
+                                        reusesB,
                                         false});
       return c;
     };
-    for (int threads : {2, 3, 8})
-      EXPECT_TRUE(areEqual(run(threads), run(1)));
+    ASSERT_TRUE(areEqual(run(static_cast<int>(random.between(2, 12))), run(1)))
+        << rows << "x" << depth << "x" << columns;
   }
 }
 

@@ -38,6 +38,7 @@ constexpr Microkernels<T> makeTable(std::integer_sequence<int, Entry...>) {
   table.tileVectors = tileVectors;
   table.dotSide = dotSide;
   table.stripTaps = stripTaps;
+  table.rowProduct = multiplyRow<T>;
   table.copy = copyMatrix<T>;
   table.transpose = transposeMatrix<T>;
   (enter<T, Entry / maxStripTaps, Entry % maxStripTaps>(table), ...);

@@ -65,6 +65,62 @@ void multiplyTile(const ProductTile<T> &tile) {
   }
 }
 
+template <class T, int Vectors, int Terms>
+CROTON_INLINE void addTerms(Vector<T> *sums, const ProductTile<T> &tile,
+                            Index k, const T *b, FirstLanes<T> tail) {
+  CROTON_UNROLL
+  for (int v = 0; v < Vectors; ++v) {
+    Vector<T> terms = {};
+    CROTON_UNROLL
+    for (int term = 0; term < Terms; ++term) {
+      const T *from = b + (k + term) * tile.bStride + v * lanes<T>;
+      terms += tile.a[(k + term) * tile.aDepthStride] *
+               (v == Vectors - 1 ? tail.load(from) : load(from));
+    }
+    sums[v] += terms;
+  }
+}
+
+/// A single row has too few sums to hide the latency of each step, so it adds
+/// up four terms at a time on the side.
+template <class T, int Vectors>
+CROTON_INLINE void multiplyRowPanel(const ProductTile<T> &tile, Index first,
+                                    Index lastLanes) {
+  constexpr int last = Vectors - 1;
+  const FirstLanes<T> tail(lastLanes);
+  T *c = tile.c + first;
+  Vector<T> sums[Vectors];
+  CROTON_UNROLL
+  for (int v = 0; v < Vectors; ++v)
+    sums[v] = !tile.accumulate ? Vector<T>{}
+              : v == last      ? tail.load(c + v * lanes<T>)
+                               : load(c + v * lanes<T>);
+  Index k = 0;
+  for (; k + 4 <= tile.depth; k += 4)
+    addTerms<T, Vectors, 4>(sums, tile, k, tile.b + first, tail);
+  for (; k < tile.depth; ++k)
+    addTerms<T, Vectors, 1>(sums, tile, k, tile.b + first, tail);
+  CROTON_UNROLL
+  for (int v = 0; v < last; ++v)
+    store(c + v * lanes<T>, sums[v]);
+  // A whole vector, unlike a masked one, is forwarded to the next load.
+  if (lastLanes == lanes<T>)
+    store(c + last * lanes<T>, sums[last]);
+  else
+    tail.store(c + last * lanes<T>, sums[last]);
+}
+
+template <class T>
+void multiplyRow(const ProductTile<T> &given, Index columns) {
+  const ProductTile<T> tile = given;
+  Index first = 0;
+  for (; first + 4 * lanes<T> <= columns; first += 4 * lanes<T>)
+    multiplyRowPanel<T, 4>(tile, first, lanes<T>);
+  for (; first < columns; first += lanes<T>)
+    multiplyRowPanel<T, 1>(
+        tile, first, columns - first < lanes<T> ? columns - first : lanes<T>);
+}
+
 template <class T, int Rows, int Columns, class Loader>
 CROTON_INLINE void addProducts(Vector<T> *sums, const T *const *a,
                                const T *const *b, Index k, Loader loader) {
