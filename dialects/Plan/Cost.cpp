@@ -63,15 +63,47 @@ Cost costOf(Operation *launch) {
   return {flops, bytes, flops};
 }
 
-int64_t estimateStep(LoopOp loop) {
+int64_t estimateStep(Operation *parent) {
   Extent work = 0;
-  for (Operation &op : *loop.getBody()) {
+  for (Operation &op : parent->getRegion(0).getOps()) {
     if (auto inner = dyn_cast<LoopOp>(op))
       work += inner.getSteps() * estimateStep(inner);
     else if (isLaunch(&op))
       work += costOf(&op).work.substitute(teamRowsSymbol, 1);
   }
   return estimate(work);
+}
+
+bool reusesB(GemmOp gemm) {
+  Operation *parent = gemm->getParentOp();
+  auto loop =
+      dyn_cast<LoopOp>(isa<ForkOp>(parent) ? parent->getParentOp() : parent);
+  if (!loop)
+    return false;
+  Shape shape{gemm.getIndices()[1], product(gemm.getExtents())};
+  auto varies = [&](StringRef symbol) {
+    return llvm::any_of(shape, [&](Extent e) { return e.uses(symbol); });
+  };
+  return !varies(loop.getCounter()) &&
+         llvm::none_of(
+             *loop.getBody(),
+             [&](Operation &op) { return varies(getLateSymbol(&op)); }) &&
+         llvm::none_of(gemm.getB().getUses(), [&](OpOperand &use) {
+           return loop->isAncestor(use.getOwner()) && Access(use).isWrite();
+         });
+}
+
+Extent weightBytesOf(Operation *op) {
+  Extent bytes = 0;
+  op->walk([&](GemmOp gemm) {
+    if (!reusesB(gemm))
+      return;
+    ArrayRef<Extent> extents = gemm.getExtents();
+    bool isBatched = gemm.getIndices()[1].uses(*coordinate(0).getSymbol());
+    bytes += (isBatched ? extents[0] : 1) * product(extents.take_back(2)) *
+             elementBytesOf(gemm.getB());
+  });
+  return bytes.substitute(teamRowsSymbol, 1);
 }
 
 } // namespace croton::plan

@@ -15,8 +15,14 @@ struct Cost {
 };
 Cost costOf(mlir::Operation *launch);
 
-/// A rough count of the scalar operations in one step.
-int64_t estimateStep(LoopOp loop);
+/// A rough count of the scalar operations in one pass through the region of a
+/// loop or a bundle. In a loop that teams share, it is for one row.
+int64_t estimateStep(mlir::Operation *op);
+
+/// Whether each step of the GEMM's own loop multiplies by the same b.
+bool reusesB(GemmOp gemm);
+/// The bytes of all such operands in `op`.
+Extent weightBytesOf(mlir::Operation *op);
 
 } // namespace croton::plan
 

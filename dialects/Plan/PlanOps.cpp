@@ -78,6 +78,16 @@ bool plan::isLaunch(Operation *op) {
   return isa<KernelOp, GemmOp, ConvolutionOp, TransferOp>(op);
 }
 
+bool plan::hasCheck(Operation *op) {
+  return op->walk([](AssertOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+bool plan::isRunByTeam(Operation *op) {
+  auto loop = dyn_cast<LoopOp>(op);
+  return loop ? loop.getRows().has_value() : isa<BundleOp>(op);
+}
+
 StringRef plan::getLateSymbol(Operation *op) {
   if (auto loop = dyn_cast<LoopOp>(op))
     return loop.getTaken().value_or("");

@@ -56,6 +56,12 @@ inline BufferOp declarationOf(mlir::Value buffer) {
 /// A kernel, a library call or a transfer.
 bool isLaunch(mlir::Operation *op);
 
+/// Whether a kernel in `op` may raise a fault.
+bool hasCheck(mlir::Operation *op);
+
+/// A persistent loop or a bundle: one launch, in which a team runs the ops.
+bool isRunByTeam(mlir::Operation *op);
+
 /// The symbol that an op makes known only during the run, or "".
 llvm::StringRef getLateSymbol(mlir::Operation *op);
 

@@ -189,6 +189,25 @@ def LoopOp : Plan_Op<"loop", [NoRegionArguments, EndsInYield]> {
   }];
 }
 
+class Plan_GroupOp<string mnemonic>
+    : Plan_Op<mnemonic, [NoRegionArguments, EndsInYield]> {
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "attr-dict-with-keyword $region";
+}
+
+def BundleOp : Plan_GroupOp<"bundle"> {
+  let summary = "Small launches that one team runs, as one launch";
+}
+
+def ForkOp : Plan_GroupOp<"fork"> {
+  let summary = "Launches, loops and bundles that may run side by side";
+}
+
+def BarrierOp : Plan_Op<"barrier"> {
+  let summary = "Waits for the rest of the team";
+  let assemblyFormat = "attr-dict";
+}
+
 defvar OneElement = (ins Plan_Buffer:$buffer, ExtentAttr:$index);
 defvar OneElementFormat =
     "$buffer `[` custom<Extent>($index) `]` attr-dict `:` type($buffer)";

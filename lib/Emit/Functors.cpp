@@ -269,9 +269,7 @@ std::string FunctorWriter::arguments(function_ref<std::string(Value)> nameOf) {
 } // namespace
 
 Functors::Functors(ModelOp model, Messages &messages)
-    : ranges(model), messages(messages),
-      guardsState(model.walk([](AssertOp) { return WalkResult::interrupt(); })
-                      .wasInterrupted()) {}
+    : ranges(model), messages(messages), guardsState(hasCheck(model)) {}
 
 std::string Functors::add(KernelOp kernel,
                           function_ref<std::string(Value)> nameOf) {

@@ -25,6 +25,8 @@ static Extent countPerCall(Block &block,
     if (auto branch = dyn_cast<IfOp>(op))
       total += max(countPerCall(branch.getThenRegion().front(), counts),
                    countPerCall(branch.getElseRegion().front(), counts));
+    else if (auto fork = dyn_cast<ForkOp>(op))
+      total += countPerCall(*fork.getBody(), counts);
     else if (loop && !loop.getRows())
       total += loop.getSteps() * countPerCall(*loop.getBody(), counts);
     else if (!op.hasAttr(onceAttrName))
@@ -75,9 +77,10 @@ std::string emit::writeJson(ModelOp model, const EmitOptions &options) {
     tensors("outputs", Role::Output);
     tensors("state", Role::State);
     out.attribute("arena_bytes", numberOrExpression(arenaBytes(model)));
-    out.attribute("launches", perCall([](Operation *op) {
-                    return isa<KernelOp, GemmOp, ConvolutionOp, LoopOp>(op);
-                  }));
+    out.attribute(
+        "launches", perCall([](Operation *op) {
+          return isa<KernelOp, GemmOp, ConvolutionOp, LoopOp, BundleOp>(op);
+        }));
     out.attribute("transfers", perCall(llvm::IsaPred<TransferOp>));
   });
   return text + "\n";

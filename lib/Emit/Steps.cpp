@@ -38,20 +38,6 @@ namespace {
 
 const char *boolText(bool value) { return value ? "true" : "false"; }
 
-bool hasInvariantB(GemmOp gemm, LoopOp loop) {
-  Shape shape{gemm.getIndices()[1], product(gemm.getExtents())};
-  auto varies = [&](StringRef symbol) {
-    return llvm::any_of(shape, [&](Extent e) { return e.uses(symbol); });
-  };
-  return !varies(loop.getCounter()) &&
-         llvm::none_of(
-             *loop.getBody(),
-             [&](Operation &op) { return varies(getLateSymbol(&op)); }) &&
-         llvm::none_of(gemm.getB().getUses(), [&](OpOperand &use) {
-           return loop->isAncestor(use.getOwner()) && Access(use).isWrite();
-         });
-}
-
 class StepWriter {
 public:
   StepWriter(ModelOp model, const Weights &weights, Steps &steps)
@@ -75,17 +61,18 @@ private:
   void writeConvolution(ConvolutionOp convolution);
   void writeLoop(LoopOp loop);
   void writeFor(LoopOp loop);
-  void writePersistent(LoopOp loop);
+  void writeTeamWork(Operation *op);
+  void writeFork(ForkOp fork);
 
   ModelOp model;
   const Weights &weights;
   Steps &steps;
   Functors functors;
-  Code loopStructs;
+  Code teamStructs;
   Code *code = nullptr;
   DenseMap<Value, size_t> numbers;
   bool inTeam = false;
-  int lateBuffers = 0, persistentLoops = 0;
+  int lateBuffers = 0;
 };
 
 std::string StepWriter::nameOf(Value buffer) {
@@ -161,8 +148,6 @@ void StepWriter::call(Operation *op, StringRef method, const Twine &arguments) {
                               : "device",
                      method, steps.ops.size(), arguments.str()));
   steps.ops.insert(op);
-  if (inTeam)
-    code->line("team.barrier();");
 }
 
 void StepWriter::writeKernel(KernelOp kernel) {
@@ -181,12 +166,14 @@ void StepWriter::writeGemm(GemmOp gemm) {
         ", {{{0}, {1}}", pointerTo(access),
         expressionsOf({strides[0], strides[axes[0]], strides[axes[1]]}));
   }
-  auto loop = dyn_cast<LoopOp>(gemm->getParentOp());
-  bool reusesB = loop && hasInvariantB(gemm, loop);
+  bool reuses = reusesB(gemm);
+  std::string sameB =
+      reuses
+          ? identifierOf(gemm->getParentOfType<LoopOp>().getCounter()) + " > 0"
+          : "false";
   call(gemm, "gemm",
        formatv("Gemm<{0}>{{{1}, {2}, {3}, {4}}", infoOf(gemm.getC()).cppName,
-               text, boolText(gemm.getAccumulate()), boolText(reusesB),
-               reusesB ? identifierOf(loop.getCounter()) + " > 0" : "false"));
+               text, boolText(gemm.getAccumulate()), boolText(reuses), sameB));
 }
 
 void StepWriter::writeConvolution(ConvolutionOp op) {
@@ -224,28 +211,39 @@ void StepWriter::writeFor(LoopOp loop) {
   code->close();
 }
 
-void StepWriter::writePersistent(LoopOp loop) {
+/// A persistent loop or a bundle, as a struct and the call that launches it.
+void StepWriter::writeTeamWork(Operation *op) {
+  size_t row = steps.ops.size();
+  steps.ops.insert(op);
   SetVector<Value> buffers;
-  for (const Access &access : getAccesses(loop))
+  for (const Access &access : getAccesses(op))
     buffers.insert(access.getBuffer());
   llvm::StringSet<> own{teamFirstSymbol, teamRowsSymbol};
-  loop.walk([&](LoopOp inner) { own.insert(inner.getCounter()); });
+  op->walk([&](LoopOp inner) { own.insert(inner.getCounter()); });
   SetVector<StringRef> sizes;
-  auto addSizes = [&](Extent extent) {
+  forEachExtent(op, [&](Extent extent) {
     for (StringRef symbol : extent.getSymbols())
       if (!isKernelSymbol(symbol) && !own.contains(symbol))
         sizes.insert(symbol);
-  };
-  forEachExtent(loop, addSizes);
+  });
+  // A team cannot allocate, so its late buffers come before it.
+  op->walk([&](BufferOp buffer) {
+    if (isLateBuffer(buffer))
+      declare(buffer);
+  });
 
-  std::string name = "Loop" + std::to_string(persistentLoops++), arguments;
+  auto loop = dyn_cast<LoopOp>(op);
+  std::string name = (loop ? "Loop" : "Bundle") + std::to_string(row),
+              arguments;
   {
-    llvm::SaveAndRestore destination(code, &loopStructs);
+    llvm::SaveAndRestore destination(code, &teamStructs);
     llvm::SaveAndRestore caller(inTeam, true);
-    code->line("// scan at " + commentText(sourceLineOf(loop.getLoc())));
+    if (std::string line = sourceLineOf(op->getLoc()); loop && !line.empty())
+      code->line("// scan at " + commentText(line));
     code->open("struct " + name);
-    code->line(
-        formatv("static constexpr Index cost = {0};", estimateStep(loop)));
+    code->line(formatv("static constexpr Index cost = {0};", estimateStep(op)));
+    code->line(formatv("static constexpr Index weightBytes = {0};",
+                       weightBytesOf(op).getConstant().value_or(-1)));
     for (Value buffer : buffers) {
       code->line(pointerType(buffer) + nameOf(buffer) + ";");
       arguments += nameOf(buffer) + ", ";
@@ -259,29 +257,26 @@ void StepWriter::writePersistent(LoopOp loop) {
     code->open("CROTON_DEVICE void operator()(Team &team, Index first, Index "
                "end) const");
     code->line("[[maybe_unused]] const Index rows = end - first;");
-    writeFor(loop);
+    if (loop)
+      writeFor(loop);
+    else
+      write(op->getRegion(0).front());
     code->close();
     code->close(";");
     code->line({});
   }
-  code->line(formatv("device.persistent({0}, {1}, {2}{{{3}fault});",
-                     llvm::find(steps.ops, loop) - steps.ops.begin(),
-                     expressionOf(*loop.getRows()), name, arguments));
+  code->line(formatv("device.persistent({0}, {1}, {2}{{{3}fault});", row,
+                     expressionOf(loop ? *loop.getRows() : 1), name,
+                     arguments));
 }
 
 void StepWriter::writeLoop(LoopOp loop) {
   if (inTeam)
     return writeFor(loop);
+  if (loop.getRows())
+    return writeTeamWork(loop);
   size_t row = steps.ops.size();
   steps.ops.insert(loop);
-  if (loop.getRows()) {
-    // A team cannot allocate, so the loop's late buffers come before it.
-    loop.walk([&](BufferOp buffer) {
-      if (isLateBuffer(buffer))
-        declare(buffer);
-    });
-    return writePersistent(loop);
-  }
   if (loop.getTaken())
     code->line("Index " + identifierOf(*loop.getTaken()) + " = 0;");
   code->line(formatv("device.enter({0});", row));
@@ -289,16 +284,30 @@ void StepWriter::writeLoop(LoopOp loop) {
   code->line(formatv("device.leave({0});", row));
 }
 
+void StepWriter::writeFork(ForkOp fork) {
+  auto branches = fork.getBody()->without_terminator();
+  code->line(formatv("device.fork({0});", llvm::range_size(branches)));
+  for (auto [number, branch] : llvm::enumerate(branches)) {
+    code->line(formatv("device.branch({0});", number));
+    write(&branch);
+  }
+  code->line("device.join();");
+}
+
 void StepWriter::write(Operation *op) {
   auto read = [&] {
-    steps.isReplayable = false;
-    return "device.read(" + pointerTo(getAccesses(op)[0]) + ")";
+    steps.isReplayable &= inTeam;
+    return (inTeam ? "team.read(" : "device.read(") +
+           pointerTo(getAccesses(op)[0]) + ")";
   };
   TypeSwitch<Operation *>(op)
       .Case([&](KernelOp op) { writeKernel(op); })
       .Case([&](GemmOp op) { writeGemm(op); })
       .Case([&](ConvolutionOp op) { writeConvolution(op); })
       .Case([&](LoopOp op) { writeLoop(op); })
+      .Case([&](BundleOp op) { writeTeamWork(op); })
+      .Case([&](ForkOp op) { writeFork(op); })
+      .Case([&](BarrierOp) { code->line("team.barrier();"); })
       .Case([&](BufferOp op) {
         if (isLateBuffer(op) && !inTeam)
           declare(op);
@@ -373,7 +382,7 @@ void StepWriter::run() {
   if (steps.hasPrepare)
     step.append(writeFunction(/*once=*/true));
   steps.code.append(functors.getDefinitions());
-  steps.code.append(loopStructs);
+  steps.code.append(teamStructs);
   steps.code.append(step);
 }
 

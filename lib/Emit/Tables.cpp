@@ -86,6 +86,9 @@ static std::pair<std::string, StringRef> describe(Operation *op) {
         bool toHost = bufferTypeOf(transfer.getTo()).getOnHost();
         return {toHost ? "transfer to host" : "transfer to device", "transfer"};
       })
+      .Case([](BundleOp) -> Description {
+        return {"ops in one launch", "bundle"};
+      })
       .Default([](Operation *) -> Description { return {"scan", "scan"}; });
 }
 

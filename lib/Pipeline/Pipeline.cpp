@@ -69,6 +69,7 @@ public:
     addOptional(plan, createPrepare());
     addOptional(plan, createMakePersistent({forGpu}));
     plan.addPass(createShapeKernels({forGpu}));
+    plan.addPass(createPlaceBarriers());
     plan.addPass(createPack());
   }
 

@@ -126,17 +126,18 @@ private:
   ModelRanges ranges;
   DenseMap<Value, History> histories, writes;
   int lastFailure = -1;
-  bool hasCheckKernel = false;
+  bool hasCheckKernel;
 };
 
 Coalescer::Coalescer(ModelOp model)
-    : model(model), timeline(model), ranges(model) {
+    : model(model), timeline(model), ranges(model),
+      hasCheckKernel(hasCheck(model)) {
   for (const Access &access : getAccesses(model))
     record(access);
   model.walk([&](Operation *op) {
     auto buffer = dyn_cast<BufferOp>(op);
     bool allocates = buffer && timeline.knownFrom(buffer.getNumElements()) >= 0;
-    hasCheckKernel |= isa<AssertOp>(op);
+
     if (allocates || isa<AssertOp, RequireOp>(op))
       lastFailure = timeline.spanIn(model.getBody(), op).end;
   });

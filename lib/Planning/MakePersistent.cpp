@@ -116,21 +116,46 @@ std::optional<SmallVector<Operation *>> launchesOf(LoopOp loop) {
       launches.push_back(op);
       return WalkResult::skip();
     }
-    return isa<LoopOp, BufferOp, YieldOp>(op) ? WalkResult::advance()
-                                              : WalkResult::interrupt();
+    bool isOwnExit = isa<ExitIfOp>(op) && op->getParentOp() == loop &&
+                     !bufferTypeOf(op->getOperand(0)).getOnHost();
+    return isa<LoopOp, BufferOp, YieldOp>(op) || isOwnExit
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
   });
   if (result.wasInterrupted() || launches.empty())
     return std::nullopt;
   return launches;
 }
 
-int64_t weightBytesOf(ArrayRef<Operation *> launches) {
-  Extent bytes = 0;
-  for (Operation *launch : launches)
-    if (auto gemm = dyn_cast<GemmOp>(launch))
-      bytes +=
-          product(gemm.getExtents().take_back(2)) * elementBytesOf(gemm.getB());
-  return estimate(bytes);
+/// A team cannot name a size, so it leaves the number of steps in memory.
+void countStepsInMemory(LoopOp loop) {
+  StringRef taken = *loop.getTaken();
+  loop.removeTakenAttr();
+  bool isUsed = false;
+  for (Operation *later = loop->getNextNode(); later;
+       later = later->getNextNode())
+    forEachExtent(later, [&](Extent extent) { isUsed |= extent.uses(taken); });
+  if (!isUsed)
+    return;
+
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Type i64 = builder.getI64Type();
+  Value count = BufferOp::create(
+      builder, BufferType::get(builder.getContext(), i64, false),
+      Role::Temporary, Shape());
+  auto store = [&](Extent value) {
+    auto kernel = KernelOp::create(builder, Skeleton::Map, "count steps",
+                                   Shape(), 0, nullptr, false, false);
+    builder.createBlock(&kernel.getRegion());
+    StoreOp::create(builder, IndexOp::create(builder, i64, value), count,
+                    Extent(0));
+    YieldOp::create(builder);
+  };
+  store(0);
+  builder.setInsertionPointToStart(loop.getBody());
+  store(Extent::symbol(loop.getCounter()) + 1);
+  builder.setInsertionPointAfter(loop);
+  ReadOp::create(builder, taken, count, Extent(0));
 }
 
 struct MakePersistentPass
@@ -146,8 +171,9 @@ struct MakePersistentPass
     Operation *first = launches->front();
     for (int64_t axis : parallelAxes(first)) {
       Extent rows = extentsOf(first)[axis];
-      if (rows == 1 || (!isSmall && estimate(rows) < minSplitRows) ||
-          weightBytesOf(*launches) > limits.weightBytes)
+      if (rows == 1 || loop.getTaken() ||
+          (!isSmall && estimate(rows) < minSplitRows) ||
+          estimate(weightBytesOf(loop)) > limits.weightBytes)
         continue;
       if (RowSplit split(*launches, rows, ranges); split) {
         split.apply();
@@ -155,9 +181,12 @@ struct MakePersistentPass
         return true;
       }
     }
-    if (isSmall)
-      loop.setRows(Extent(1));
-    return isSmall;
+    if (!isSmall)
+      return false;
+    loop.setRows(Extent(1));
+    if (loop.getTaken())
+      countStepsInMemory(loop);
+    return true;
   }
 
   void runOnOperation() override {

@@ -29,14 +29,14 @@ struct Slot {
 };
 
 Span lifeOf(BufferOp buffer, const Timeline &timeline) {
-  // Teams are at different steps at one time, so their buffers share nothing.
-  for (auto loop = buffer->getParentOfType<LoopOp>(); loop;
-       loop = loop->getParentOfType<LoopOp>())
-    if (loop.getRows())
-      return timeline.spanOf(loop);
   Span life{INT_MAX, 0};
   for (Operation *user : buffer->getUsers()) {
-    Span span = timeline.spanIn(buffer->getBlock(), user);
+    Operation *statement = buffer->getBlock()->findAncestorOpInBlock(*user);
+    // Teams and branches keep their own pace, so their buffers share nothing.
+    for (Operation *outer = statement; outer; outer = outer->getParentOp())
+      if (isRunByTeam(outer) || isa<ForkOp>(outer))
+        statement = outer;
+    Span span = timeline.spanOf(statement);
     life = {std::min(life.begin, span.begin), std::max(life.end, span.end)};
   }
   return life;

@@ -41,6 +41,19 @@ def ShapeKernels : PlanPass<"croton-shape-kernels"> {
   let options = [ForGpu];
 }
 
+def Overlap : PlanPass<"croton-overlap"> {
+  let summary = "Run independent launches side by side, and bundle small ones";
+  let description = [{
+    For a GPU. Launches are sorted into waves that touch no common memory, with
+    independent loops in the same wave. A wave of several becomes a `fork`, and
+    small launches that follow each other become one `bundle`.
+  }];
+}
+
+def PlaceBarriers : PlanPass<"croton-place-barriers"> {
+  let summary = "Put a barrier between a team's ops wherever they conflict";
+}
+
 def Pack : PlanPass<"croton-pack"> {
   let summary = "Place the temporaries in one arena by their lifetimes";
   let description = [{

@@ -51,11 +51,11 @@ struct SizeSpec {
 /// One row of the profile.
 struct OpSpec {
   const char *name;
-  /// "map", "reduce", "scatter", "check", "gemm", "convolution", "transfer" or
-  /// "scan".
+  /// "map", "reduce", "scatter", "check", "gemm", "convolution", "transfer",
+  /// "scan" or "bundle" (small ops that share a launch).
   const char *kind;
   const char *location;
-  /// The enclosing scan, or -1.
+  /// The enclosing scan or bundle, or -1.
   OpId parent;
 };
 

@@ -27,11 +27,8 @@ public:
     runLoop(op, rows, Loop::cost, &loop, runRows<Loop>);
   }
 
-  /// Hides Backend::read, to spare a loop's exit test two virtual calls.
-  template <class T>
-  T read(const T *element) {
-    return *element;
-  }
+  /// Not Backend::read, which would cost a loop's exit test two virtual calls.
+  using Team::read;
 
   bool sharesHostMemory() const override { return true; }
   void *allocate(Index bytes, bool onHost) override;

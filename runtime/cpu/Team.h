@@ -63,6 +63,11 @@ public:
   /// Each call has finished when it returns.
   void barrier() {}
 
+  template <class T>
+  T read(const T *element) {
+    return *element;
+  }
+
   void stopIfFailed() const {
     if (fault && __atomic_load_n(&fault->message, __ATOMIC_RELAXED) != 0)
       throw CheckFailed();
@@ -136,6 +141,11 @@ public:
   }
 
   void barrier() {}
+
+  template <class T>
+  T read(const T *element) {
+    return *element;
+  }
 
 private:
   template <class Action, class F>

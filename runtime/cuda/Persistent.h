@@ -53,6 +53,11 @@ public:
 
   CROTON_DEVICE void barrier() { __syncthreads(); }
 
+  template <class T>
+  CROTON_DEVICE T read(const T *element) {
+    return *element;
+  }
+
   CROTON_DEVICE void enter(OpId op) {
     if (cycles && threadIdx.x == 0)
       atomicAdd(&cycles[op].cycles, -clock64());

@@ -37,3 +37,18 @@ func.func @f(%x: !graph.tensor<f64[]> {graph.name = "scalar"}) -> !graph.tensor<
   }
   return %0 : !graph.tensor<f64[]>
 }
+
+// -----
+// The exit test stays with the team, and the host reads only the count.
+// CHECK: buffer input "until"
+// CHECK: loop "t.0" below 100 persistent 1 {
+// CHECK: plan.exit_if
+// CHECK: plan.read "n"
+func.func @f(%x: !graph.tensor<f64[]> {graph.name = "until"}) -> !graph.tensor<f64[n]> {
+  %last, %all = graph.scan 100 carries(%h = %x : f64[]) stacks(f64[n]) until "n" {
+    %1 = graph.map cos %h : f64[]
+    %done = graph.map lt %1, %h : f64[], f64[] -> i1[]
+    graph.yield %1, %1, %done : f64[], f64[], i1[]
+  }
+  return %all : !graph.tensor<f64[n]>
+}

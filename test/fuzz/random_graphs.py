@@ -283,9 +283,12 @@ class Generator(Writer):
         stacks = [self.fresh([steps, *value.shape]) for value in stacked]
         results = [self.fresh(value.shape) for value in first] + stacks
         groups = {
-            "carries": [f"{c.name} = {v.name} : {v.type}" for c, v in zip(carries, first)],
+            "carries": [
+                f"{c.name} = {v.name} : {v.type}" for c, v in zip(carries, first, strict=True)
+            ],
             "sequences": [
-                f"{i.name} = {direction()}{s.name} : {s.type}" for i, s in zip(items, sequences)
+                f"{i.name} = {direction()}{s.name} : {s.type}"
+                for i, s in zip(items, sequences, strict=True)
             ],
             "stacks": [direction() + stack.type for stack in stacks],
         }
@@ -348,7 +351,7 @@ def generate(seed, ops=40):
     labels = [""] * len(outputs) + [f' {{graph.updates = "{name}"}}' for name in updates]
     lines = [
         f"func.func @random({', '.join(arguments)})",
-        f"-> ({', '.join(a + b for a, b in zip(full, labels))}) {{",
+        f"-> ({', '.join(a + b for a, b in zip(full, labels, strict=True))}) {{",
         *graph.lines,
         f"return {names(returned)} : {', '.join(full)}",
         "}\n",

@@ -1,0 +1,150 @@
+#include "Plan/Cost.h"
+#include "Planning/Footprint.h"
+#include "Planning/Passes.h"
+
+#include <map>
+
+namespace croton {
+#define GEN_PASS_DEF_OVERLAP
+#include "Planning/Passes.h.inc"
+} // namespace croton
+
+using namespace mlir;
+using namespace croton;
+using namespace croton::plan;
+
+namespace {
+
+/// Up to this much work, one team finishes an op sooner than a launch of its
+/// own would.
+constexpr int64_t maxBundledWork = 1 << 17;
+/// A bundle's pointers are the parameters of one kernel.
+constexpr size_t maxBundledOps = 48;
+/// Each op of a wave needs its own memory at the same time as the others.
+constexpr int64_t maxForkedBytes = int64_t{1} << 29;
+
+/// Levels are numbered so that each round of loops has this many before it.
+constexpr int64_t levelsInRound = int64_t{1} << 32;
+
+using Wave = SmallVector<Operation *>;
+
+/// Whether it only queues work for the device.
+bool mayOverlap(Operation *statement) {
+  WalkResult result = statement->walk([](Operation *op) {
+    bool onHost = llvm::any_of(op->getOperandTypes(), [](Type type) {
+      return isa<BufferType>(type) && cast<BufferType>(type).getOnHost();
+    });
+    bool waits = isa<ReadOp, RequireOp, ForkOp>(op) ||
+                 (isa<ExitIfOp>(op) && !isRunByTeam(op->getParentOp()));
+    return onHost || waits ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return (isLaunch(statement) || isa<LoopOp>(statement)) &&
+         !result.wasInterrupted();
+}
+
+bool isSmall(Operation *op) {
+  if (!isLaunch(op))
+    return false;
+  Cost cost = costOf(op);
+  return (cost.work + cost.bytes).getConstant().value_or(INT64_MAX) <=
+         maxBundledWork;
+}
+
+class WaveWriter {
+public:
+  explicit WaveWriter(Operation *end) : builder(end->getLoc(), end) {}
+
+  void write(Wave wave) {
+    Wave small(llvm::make_filter_range(wave, isSmall));
+    llvm::erase_if(wave, isSmall);
+    if (wave.empty())
+      return llvm::append_range(pending, small);
+    flush();
+    pending = small;
+    llvm::append_range(wave, bundlePending());
+    if (wave.size() == 1)
+      return append(wave[0]);
+    gather<ForkOp>(wave);
+  }
+
+  void flush() {
+    llvm::for_each(bundlePending(), [&](Operation *op) { append(op); });
+  }
+
+private:
+  void append(Operation *op) { op->moveBefore(&*builder.getInsertionPoint()); }
+
+  template <class Group>
+  Operation *gather(ArrayRef<Operation *> ops) {
+    auto group = Group::create(builder, ops[0]->getLoc());
+    Group::ensureTerminator(group.getRegion(), builder, group.getLoc());
+    for (Operation *op : ops)
+      op->moveBefore(group.getBody()->getTerminator());
+    return group;
+  }
+
+  Wave bundlePending() {
+    Wave launches;
+    for (ArrayRef<Operation *> rest = pending; !rest.empty();) {
+      ArrayRef<Operation *> part = rest.take_front(maxBundledOps);
+      launches.push_back(part.size() == 1 ? part[0] : gather<BundleOp>(part));
+      rest = rest.drop_front(part.size());
+    }
+    pending.clear();
+    return launches;
+  }
+
+  ImplicitLocOpBuilder builder;
+  /// Small launches in an order that they can run in.
+  Wave pending;
+};
+
+/// Reorders statements that follow each other, and puts them before `end`.
+void overlap(ArrayRef<Operation *> statements, Operation *end,
+             const ModelRanges &ranges) {
+  ConflictLevels levels(ranges);
+  std::map<int64_t, Wave> waves;
+  // Memory was planned for the given order, so only so much may move up.
+  int64_t floor = 0, bytes = 0;
+  for (Operation *op : statements) {
+    int64_t level = std::max(floor, levels.highestConflict(op) + 1);
+    if (isa<LoopOp>(op))
+      level = llvm::alignTo(level + 1, levelsInRound) - 1;
+    levels.add(op, level);
+    waves[level].push_back(op);
+    bytes += isLaunch(op) ? estimate(costOf(op).bytes) : 0;
+    if (bytes > maxForkedBytes) {
+      floor = level;
+      bytes = 0;
+    }
+  }
+  WaveWriter writer(end);
+  for (const Wave &wave : llvm::make_second_range(waves))
+    writer.write(wave);
+  writer.flush();
+}
+
+void overlapIn(Block &block, const ModelRanges &ranges) {
+  SmallVector<Operation *> run;
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    if (!isRunByTeam(op) && isa<LoopOp, IfOp>(op))
+      for (Region &region : op->getRegions())
+        overlapIn(region.front(), ranges);
+    if (isa<BufferOp>(op) || op->hasAttr(onceAttrName))
+      continue;
+    if (mayOverlap(op)) {
+      run.push_back(op);
+    } else {
+      overlap(run, op, ranges);
+      run.clear();
+    }
+  }
+}
+
+struct OverlapPass : croton::impl::OverlapBase<OverlapPass> {
+  void runOnOperation() override {
+    overlapIn(*getOperation().getBody(), ModelRanges(getOperation()));
+  }
+};
+
+} // namespace
