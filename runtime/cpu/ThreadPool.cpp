@@ -16,9 +16,13 @@
 namespace croton::rt::cpu {
 namespace {
 
+/// An idle worker gives way to any other thread. A caller does not, since on a
+/// busy machine it would lose a whole time slice for a wait of microseconds.
+enum class Manner : uint8_t { Yielding, Eager };
+
 /// Whether `done` came true within the usual gap between two ops of a step.
 template <class Condition>
-bool spinUntil(const Condition &done) {
+bool spinUntil(const Condition &done, Manner manner) {
   using Clock = std::chrono::steady_clock;
   const auto deadline = Clock::now() + std::chrono::microseconds(200);
   do {
@@ -29,8 +33,8 @@ bool spinUntil(const Condition &done) {
       __builtin_ia32_pause();
 #endif
     }
-    // The awaited thread may be queued behind this one.
-    sched_yield();
+    if (manner == Manner::Yielding)
+      sched_yield();
   } while (Clock::now() < deadline);
   return done();
 }
@@ -39,12 +43,14 @@ bool spinUntil(const Condition &done) {
 /// lock, so a forked child may simply drop it.
 class Signal {
 public:
-  Signal() { sem_init(&semaphore, 0, 0); }
+  explicit Signal(Manner manner) : manner(manner) {
+    sem_init(&semaphore, 0, 0);
+  }
   ~Signal() { sem_destroy(&semaphore); }
 
   template <class Condition>
   void await(const Condition &done) {
-    while (!spinUntil(done)) {
+    while (!spinUntil(done, manner)) {
       sleeping = true;
       // A notification that comes after all only causes one more turn.
       if (!done())
@@ -59,6 +65,7 @@ public:
   }
 
 private:
+  Manner manner;
   sem_t semaphore;
   std::atomic<bool> sleeping{false};
 };
@@ -74,7 +81,7 @@ struct alignas(128) Seat {
   /// that it touched in the last op.
   std::atomic<Index> nextTask{0};
   Index endTask = 0;
-  Signal offered, finished;
+  Signal offered{Manner::Yielding}, finished{Manner::Eager};
   pthread_t thread{};
   Pool *pool = nullptr;
   int number = 0;
