@@ -29,10 +29,8 @@ static Target targetOf(const fs::path &folder) {
                                          "`croton compile` wrote");
 }
 
-/// Graphs and libraries are cached apart, so that a model whose weights alone
-/// have changed skips the C++ compiler.
-static fs::path generate(Cache &cache, const ModelOptions &options,
-                         const CompileOptions &compileOptions) {
+static std::string makeGraphKey(const ModelOptions &options,
+                                const CompileOptions &compileOptions) {
   Digest key;
   key.addIdentityOf(getToolPath())
       .add(sourceNameOf(compileOptions.target))
@@ -45,8 +43,15 @@ static fs::path generate(Cache &cache, const ModelOptions &options,
   options.addSizesTo(key);
   if (std::string side = sideFileOf(options.path); fs::exists(side))
     key.add(rt::MappedFile(side).getBytes());
+  return "graph-" + key.str();
+}
 
-  return cache.getOrMake("graph-" + key.str(), [&](const StagedFolder &entry) {
+/// Graphs and libraries are cached apart, so that a model whose weights alone
+/// have changed skips the C++ compiler.
+static fs::path generate(Cache &cache, const ModelOptions &options,
+                         const CompileOptions &compileOptions) {
+  auto makeKey = [&] { return makeGraphKey(options, compileOptions); };
+  return cache.getOrMake(makeKey, [&](const StagedFolder &entry) {
     for (const auto &[name, bytes] :
          filesOf(SourceModel(options).compile(compileOptions),
                  compileOptions.target))
@@ -58,22 +63,36 @@ static BuiltModel buildFolder(Cache &cache, const fs::path &folder,
                               const Toolchain &toolchain) {
   constexpr const char *libraryName = "libmodel.so";
   fs::path source = folder / sourceNameOf(targetOf(folder));
-  Digest key;
-  toolchain.addTo(key);
-  key.add(readFile(source));
-  fs::path built =
-      cache.getOrMake("code-" + key.str(), [&](const StagedFolder &entry) {
-        toolchain.build(source, entry.getPath() / libraryName);
-      });
+  auto makeKey = [&] {
+    Digest key;
+    toolchain.addTo(key);
+    return "code-" + key.add(readFile(source)).str();
+  };
+  fs::path built = cache.getOrMake(makeKey, [&](const StagedFolder &entry) {
+    toolchain.build(source, entry.getPath() / libraryName);
+  });
   return {built / libraryName, fs::absolute(folder / weightsName)};
 }
 
+/// A process that loads one path twice gets the first library both times, even
+/// if it was rebuilt in between. So each version is loaded from its own copy.
+static BuiltModel copyLibrary(Cache &cache, const fs::path &library) {
+  auto makeKey = [&] {
+    return "library-" + Digest()
+                            .add(library.filename().native())
+                            .add(readFile(library))
+                            .str();
+  };
+  fs::path copy = cache.getOrMake(makeKey, [&](const StagedFolder &entry) {
+    entry.write(library.filename(), readFile(library));
+  });
+  return {copy / library.filename(), rt::weightsBeside(fs::absolute(library))};
+}
+
 BuiltModel buildModel(const ModelOptions &options) {
-  if (isLibrary(options.path)) {
-    fs::path library = fs::absolute(options.path);
-    return {library, rt::weightsBeside(library)};
-  }
   Cache cache;
+  if (isLibrary(options.path))
+    return copyLibrary(cache, options.path);
   if (fs::is_directory(options.path))
     return buildFolder(cache, options.path, Toolchain(targetOf(options.path)));
   // Asking the driver for a GPU is slow, so it waits for the need.

@@ -86,8 +86,9 @@ Cache::Cache()
                            " is not a folder that only you can write to");
 }
 
-fs::path Cache::getOrMake(const std::string &key,
+fs::path Cache::getOrMake(llvm::function_ref<std::string()> makeKey,
                           llvm::function_ref<void(const StagedFolder &)> fill) {
+  std::string key = makeKey();
   fs::path entry = root / key;
   // The date comes first, so that nobody evicts the entry after it is checked.
   std::error_code absent;
@@ -99,6 +100,9 @@ fs::path Cache::getOrMake(const std::string &key,
 
   StagedFolder staged(entry);
   fill(staged);
+  if (makeKey() != key)
+    rt::throwError("",
+                   "the model, or Croton, changed while it was being built");
   staged.write(checksumName, checksumOf(staged.getPath()));
   if (staged.commitIfAbsent())
     evict();

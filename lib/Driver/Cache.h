@@ -13,10 +13,10 @@ public:
   /// Opens the one that CROTON_CACHE_DIR and CROTON_CACHE_MB describe.
   Cache();
 
-  /// The entry for `key`, which `fill` makes if it is absent or damaged. It
-  /// stays for some minutes at least.
+  /// The entry for a key, which `fill` makes if it is absent or damaged. It
+  /// stays for some minutes at least. `makeKey` reads what `fill` reads.
   std::filesystem::path
-  getOrMake(const std::string &key,
+  getOrMake(llvm::function_ref<std::string()> makeKey,
             llvm::function_ref<void(const StagedFolder &)> fill);
 
 private:

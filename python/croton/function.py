@@ -160,6 +160,8 @@ def function(
     givens: Pairs | None = None,
     no_default_updates: bool | list[Any] = False,
     allow_input_downcast: bool | None = None,
+    on_unused_input: str | None = None,
+    name: str | None = None,
     target: str | None = None,
     shapes: Shapes | None = None,
     optimize: bool = True,
@@ -171,7 +173,7 @@ def function(
 
     `target` is "cpu", "cuda" or "interpreter"; by default CUDA where there is a GPU. `shapes` is
     as for `export`, and other axes have the sizes of the first call until a call changes them.
-    `optimize=False` is -O0.
+    `optimize=False` is -O0. `on_unused_input` and `name` are accepted, and change nothing.
     """
     if target not in (None, "cpu", "cuda", "interpreter"):
         raise CrotonError(f'error: the target is "cpu", "cuda" or "interpreter", not {target!r}')

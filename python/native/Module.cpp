@@ -147,6 +147,7 @@ PyModuleDef definition = {PyModuleDef_HEAD_INIT, "croton._native", nullptr, -1};
 
 } // namespace
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): Python chooses the name.
 PyMODINIT_FUNC PyInit__native() {
   return guard([] {
     importNumpy();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 namespace croton::rt {
 
@@ -12,7 +13,8 @@ std::string Port::describe() const {
 }
 
 Signature::Signature(const Program &program, Backend &backend)
-    : program(program), backend(backend), sizes(program.sizes.size) {
+    : program(program), backend(backend), sizes(program.sizes.size),
+      safeSizes(sizes) {
   for (const TensorSpec &spec : program.inputs)
     inputs.push_back({&spec, "input", nullptr, 0});
   for (const TensorSpec &spec : program.outputs)
@@ -108,6 +110,7 @@ void Signature::setSize(int row, Index value) {
 void Signature::updateShapes() {
   if (shapesAreCurrent)
     return;
+  checkMagnitude();
   program.shapes(sizes.data(), axes.data());
   for (std::vector<Port> *ports : {&inputs, &outputs})
     for (Port &port : *ports) {
@@ -116,6 +119,39 @@ void Signature::updateShapes() {
       port.bytes = unknown ? -1 : byteSizeOf(*port.spec, port.axes);
     }
   shapesAreCurrent = true;
+}
+
+/// The program's arithmetic on sizes may overflow, and would then ask for too
+/// little memory. So the sizes are doubled up to their values, and a result
+/// that no machine could hold shows well before one wraps round.
+void Signature::checkMagnitude() {
+  constexpr Index limit = Index(1) << 48;
+  if (std::equal(sizes.begin(), sizes.end(), safeSizes.begin(),
+                 std::less_equal()))
+    return;
+  std::vector<Index> scaled(sizes.size());
+  Index largest = *std::max_element(sizes.begin(), sizes.end());
+  for (int shift = 63 - __builtin_clzll(larger<Index>(largest, 1)); shift >= 0;
+       --shift) {
+    for (size_t row = 0; row < sizes.size(); ++row)
+      scaled[row] = sizes[row] >> shift;
+    program.shapes(scaled.data(), axes.data());
+    ArenaSizes arenas = program.arenaSizes(scaled.data());
+    if (std::max({arenas.device, arenas.host,
+                  *std::max_element(axes.begin(), axes.end())}) > limit)
+      throwError("", "these sizes need more memory than any machine has:" +
+                         describeSizes());
+  }
+  safeSizes = sizes;
+}
+
+std::string Signature::describeSizes() const {
+  std::string text;
+  for (int row = 0; row < program.sizes.size; ++row)
+    text += std::string("\n  ") + program.sizes[row].name + " = " +
+            std::to_string(sizes[row]) + ", from " +
+            inputs[program.sizes[row].input].describe();
+  return text;
 }
 
 Index Signature::readInteger(const CrotonTensor &tensor) const {
@@ -166,13 +202,8 @@ void Signature::throwMismatch(const Port &port, const CrotonTensor &tensor,
   std::string text = port.describe() + " is " + formatType(tensor) +
                      ", but the model expects " + declared;
   std::string bound = formatType(port.view(nullptr));
-  if (withSizes && bound != declared) {
-    text += ", which here is " + bound;
-    for (int row = 0; row < program.sizes.size; ++row)
-      text += std::string("\n  ") + program.sizes[row].name + " = " +
-              std::to_string(sizes[row]) + ", from " +
-              inputs[program.sizes[row].input].describe();
-  }
+  if (withSizes && bound != declared)
+    text += ", which here is " + bound + describeSizes();
   throwError(port.spec->location, text);
 }
 

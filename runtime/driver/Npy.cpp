@@ -126,10 +126,9 @@ private:
 
 Array toRowMajor(Array columnMajor) {
   Array result(columnMajor.type, columnMajor.shape);
-  std::vector<Index> strides;
-  Index stride = 1;
-  for (Index axis : result.shape)
-    strides.push_back(std::exchange(stride, stride * axis));
+  std::vector<Index> strides(result.shape.size(), 1);
+  for (size_t axis = 1; axis < strides.size(); ++axis)
+    strides[axis] = strides[axis - 1] * result.shape[axis - 1];
   CrotonTensor tensor =
       makeTensor(result.type, static_cast<int>(strides.size()),
                  result.shape.data(), columnMajor.bytes.data());

@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from commands import TABLE, croton, write_tagger
+from commands import INPUTS, TABLE, croton, run, write_tagger
+
+from croton.tool import TOOL
 
 
 @pytest.fixture(autouse=True)
@@ -104,6 +106,24 @@ def test_a_compiler_that_fails(tagger, tmp_path, cache, script, message):
     compiler = write_script(tmp_path / "cxx", script) if script else tmp_path / "cxx"
     assert message in croton("build", tagger, "--target=cpu", status=1, CROTON_CXX=compiler).stderr
     assert all(entry.name.startswith("graph-") for entry in cache.iterdir())
+
+
+def test_a_source_that_changes_during_its_build_is_not_kept(tagger, tmp_path, cache):
+    croton("compile", tagger, "--target=cpu", "-o", "out")
+    compiler = write_script(tmp_path / "cxx", "echo >> out/model.cpp")
+    assert "changed while" in croton("build", "out", status=1, CROTON_CXX=compiler).stderr
+    assert not os.listdir(cache)
+
+
+@pytest.mark.skipif(not (TOOL.parents[1] / "lib/libCrotonCuda.so").exists(), reason="needs nvcc")
+def test_a_machine_with_a_gpu_builds_for_it(tagger, tmp_path):
+    run("cc", "-shared", "-fPIC", INPUTS / "gpu_driver.c", "-o", "libcuda.so.1")
+    library, weights = croton("build", tagger, LD_LIBRARY_PATH=tmp_path).stdout.splitlines()
+    assert Path(weights).with_name("model.cu").exists()
+    assert b"sm_86" in Path(library).read_bytes()
+    linked = run("ldd", "-r", library).stdout
+    assert "libCrotonCuda.so => /" in linked
+    assert "undefined" not in linked
 
 
 def test_an_activated_environment_changes_nothing(tagger, tmp_path):

@@ -17,6 +17,8 @@ from commands import (
     write_tagger,
 )
 
+from croton.tool import TOOL
+
 
 def test_the_same_bytes_from_anywhere(tagger, tmp_path):
     result = croton("compile", tagger.name, "-o", "first/")
@@ -64,9 +66,8 @@ def test_a_failed_write_leaves_the_folder_as_it_was(tagger):
     before = contents(Path("out"))
     # Past this limit on a file's size, writing fails as it does on a full disk.
     limited = "trap '' XFSZ; ulimit -f 2; exec \"$@\""
-    tool = croton("--version").args[0]
     for folder in ("out", "new"):
-        failed = run("bash", "-c", limited, "-", tool, "compile", tagger, "-o", folder, status=1)
+        failed = run("bash", "-c", limited, "-", TOOL, "compile", tagger, "-o", folder, status=1)
         assert "cannot write" in failed.stderr
     assert contents(Path("out")) == before
     assert sorted(os.listdir()) == ["out", "tagger.mlir", "tagger.npz"]

@@ -1,6 +1,7 @@
 """`croton.load`."""
 
 import os
+import shutil
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -116,6 +117,30 @@ def test_an_output_whose_size_only_the_run_can_tell():
     model = croton.load(INPUTS / "counter.mlir", "cpu")
     results = [model(n)[1] for n in (4, 30, 0)]
     assert [late.tolist() for late in results] == [list(range(size)) for size in (6, 435, 0)]
+
+
+def test_sizes_whose_memory_would_overflow(tmp_path):
+    tensor = "!graph.tensor"
+    (tmp_path / "square.mlir").write_text(f"""
+        func.func @f(%n: {tensor}<i64[]> {{graph.size = "N"}}, %x: {tensor}<f32[]>)
+            -> {tensor}<f32[]> {{
+          %all = graph.scan N * N stacks(f32[N * N]) {{ graph.yield %x : f32[] }}
+          %sum = graph.reduce sum %all axes [0] : f32[N * N] -> f32[]
+          return %sum : {tensor}<f32[]>
+        }}""")
+    model = croton.load(tmp_path / "square.mlir", "cpu", optimize=False)
+    for n in (2**31, 2**32 + 1, 2**61):
+        with pytest.raises(croton.CrotonError, match=f"more memory than .*\\s+N = {n}"):
+            model(n, 1)
+    assert model(3, 2) == [18]
+
+
+def test_a_rebuilt_library_is_loaded_anew(tagger):
+    for steps in (2, 3):
+        library, weights = run_tool("build", tagger, "--target=cpu", f"--dim=T={steps}").split()
+        shutil.copy(library, "libtagger.so")
+        shutil.copy(weights, "model.weights")
+        assert croton.load("libtagger.so").inputs["at"] == f"i64[{steps}]"
 
 
 def test_threads_share_a_model_but_instances_share_nothing(tagger):
