@@ -12,7 +12,7 @@ FailureOr<GeneratedModel> croton::emitModel(plan::ModelOp model,
   FailureOr<Weights> weights = layOutWeights(model, sideFile);
   if (failed(weights))
     return failure();
-  Steps steps;
+  Steps steps(model);
   writeSteps(model, *weights, steps);
 
   StringRef device = options.target == Target::Cuda ? "cuda" : "cpu";

@@ -14,23 +14,26 @@ using namespace croton::emit;
 using namespace croton::plan;
 using llvm::formatv;
 
-void emit::declareSizes(Code &code, ModelOp model, bool offsets) {
-  for (auto [k, size] : llvm::enumerate(model.getOps<SizeOp>()))
+BoundSizes::BoundSizes(ModelOp model) : places(model.getOps<OffsetOp>()) {
+  for (SizeOp size : model.getOps<SizeOp>())
+    names.push_back(size.getSymbol());
+}
+
+void BoundSizes::declare(Code &code, bool offsets) const {
+  for (auto [k, name] : llvm::enumerate(names))
     code.line(formatv("[[maybe_unused]] const Index {0} = sizes[{1}];",
-                      identifierOf(SizeOp(size).getSymbol()), k));
+                      identifierOf(name), k));
   if (!offsets)
     return;
-  for (OffsetOp offset : model.getOps<OffsetOp>())
+  for (OffsetOp offset : places)
     code.line(formatv("[[maybe_unused]] const Index {0} = largest({{{1}});",
                       identifierOf(offset.getSymbol()),
                       expressionsOf(offset.getEnds())));
 }
 
-bool emit::isLate(ModelOp model, Extent extent) {
+bool BoundSizes::isLate(Extent extent) const {
   return !llvm::all_of(extent.getSymbols(), [&](StringRef symbol) {
-    return llvm::any_of(model.getOps<SizeOp>(), [&](SizeOp size) {
-      return size.getSymbol() == symbol;
-    });
+    return llvm::is_contained(names, symbol);
   });
 }
 
@@ -95,7 +98,7 @@ bool StepWriter::isLateBuffer(BufferOp buffer) {
     return !buffer.getOffset();
   return buffer.getRole() == Role::Output &&
          llvm::any_of(buffer.getShape(),
-                      [&](Extent size) { return isLate(model, size); });
+                      [&](Extent size) { return steps.sizes.isLate(size); });
 }
 
 void StepWriter::declare(BufferOp buffer) {
@@ -357,7 +360,7 @@ Code StepWriter::writeFunction(bool once) {
   if (!once) {
     code->line("[[maybe_unused]] Fault *const fault = frame.fault;");
     code->line("[[maybe_unused]] const Index *const sizes = frame.sizes;");
-    declareSizes(*code, model, /*offsets=*/true);
+    steps.sizes.declare(*code, /*offsets=*/true);
   }
   model.walk([&](BufferOp buffer) {
     bool isUsed = llvm::any_of(buffer->getUses(), [&](OpOperand &use) {

@@ -9,7 +9,26 @@
 
 namespace croton::emit {
 
+/// The named sizes that the inputs fix.
+class BoundSizes {
+public:
+  explicit BoundSizes(plan::ModelOp model);
+
+  /// Declares them from `const Index *sizes`, and with `offsets` the places in
+  /// the arenas too.
+  void declare(Code &code, bool offsets) const;
+  /// Whether it uses any other symbol.
+  bool isLate(Extent extent) const;
+
+private:
+  llvm::SmallVector<llvm::StringRef> names;
+  llvm::SmallVector<plan::OffsetOp> places;
+};
+
 struct Steps {
+  explicit Steps(plan::ModelOp model) : sizes(model) {}
+
+  BoundSizes sizes;
   /// The functors, `step`, and `prepare` where there is one.
   Code code;
   /// The rows of Program::ops.
@@ -19,13 +38,6 @@ struct Steps {
 };
 
 void writeSteps(plan::ModelOp model, const Weights &weights, Steps &steps);
-
-/// Declares the named sizes from `const Index *sizes`, and with `offsets` the
-/// places in the arenas too.
-void declareSizes(Code &code, plan::ModelOp model, bool offsets);
-
-/// Whether it uses a symbol that declareSizes() does not declare.
-bool isLate(plan::ModelOp model, Extent extent);
 
 } // namespace croton::emit
 

@@ -92,15 +92,15 @@ static std::pair<std::string, StringRef> describe(Operation *op) {
       .Default([](Operation *) -> Description { return {"scan", "scan"}; });
 }
 
-static void writeShapes(Code &code, ModelOp model) {
+static void writeShapes(Code &code, ModelOp model, const Steps &steps) {
   code.open("void shapes([[maybe_unused]] const Index *sizes, "
             "[[maybe_unused]] Index *axes)");
-  declareSizes(code, model, /*offsets=*/false);
+  steps.sizes.declare(code, /*offsets=*/false);
   for (Role role : {Role::Input, Role::Output, Role::State})
     for (BufferOp buffer : getBoundary(model, role)) {
       Shape shape(buffer.getShape());
       for (Extent &size : shape)
-        size = isLate(model, size) ? -1 : size;
+        size = steps.sizes.isLate(size) ? -1 : size;
       if (!shape.empty())
         code.line("axes = put(axes, {" + expressionsOf(shape) + "});");
     }
@@ -108,10 +108,10 @@ static void writeShapes(Code &code, ModelOp model) {
   code.line({});
 }
 
-static void writeCosts(Code &code, ModelOp model, const Steps &steps) {
+static void writeCosts(Code &code, const Steps &steps) {
   code.open("void costs([[maybe_unused]] const Index *sizes, "
             "[[maybe_unused]] OpCost *costs)");
-  declareSizes(code, model, /*offsets=*/false);
+  steps.sizes.declare(code, /*offsets=*/false);
   for (auto [row, op] : llvm::enumerate(steps.ops)) {
     Cost cost = isLaunch(op) ? costOf(op) : Cost{};
     for (auto loop = op->getParentOfType<LoopOp>(); loop;
@@ -120,7 +120,7 @@ static void writeCosts(Code &code, ModelOp model, const Steps &steps) {
         for (Extent *total : {&cost.flops, &cost.bytes})
           *total = total->substitute(teamRowsSymbol, *loop.getRows());
     auto number = [&](Extent total) {
-      return isLate(model, total) ? "0" : expressionOf(total);
+      return steps.sizes.isLate(total) ? "0" : expressionOf(total);
     };
     code.line(formatv("costs[{0}] = {{double({1}), double({2})};", row,
                       number(cost.flops), number(cost.bytes)));
@@ -167,13 +167,13 @@ Code emit::writeTables(ModelOp model, const Weights &weights,
       writeTable(code, "const char *", "messages", steps.messages.getTexts(),
                  quote)};
 
-  writeShapes(code, model);
+  writeShapes(code, model, steps);
   code.open("ArenaSizes arenaSizes([[maybe_unused]] const Index *sizes)");
-  declareSizes(code, model, /*offsets=*/true);
+  steps.sizes.declare(code, /*offsets=*/true);
   code.line("return {" + expressionsOf(*model.getArenas()) + "};");
   code.close();
   code.line({});
-  writeCosts(code, model, steps);
+  writeCosts(code, steps);
 
   code.open("const Program program =");
   code.line(quote(options.name) + ", Device::create,");

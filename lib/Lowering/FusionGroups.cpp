@@ -276,10 +276,11 @@ Group *Grouper::chooseGroup(Operation *op, const Needs &needs) {
   Group *user = isUsedThen ? joinableGroup(op, needs, firstUse) : nullptr;
 
   // What must be stored anyway runs early, where it meets its siblings, unless
-  // a reduction can store it on the way.
+  // waiting lets a reduction and a map share a kernel.
   Level earliest{stages[op]}, level = firstUse;
-  bool waitsForReduction = user && user->isReduction && isPointwise(op) &&
-                           firstUse.stage < needs.inMemory;
+  bool waitsForReduction =
+      user && firstUse.stage < needs.inMemory &&
+      (user->isReduction ? isPointwise(op) : isa<ReduceOp>(op));
   if (needs.inMemory && earliest < firstUse && !waitsForReduction) {
     level = earliest;
     isUsedThen = false;
