@@ -4,6 +4,8 @@
 #   make test     every test that needs no GPU
 #   make lint     clang-format, clang-tidy, ruff and mypy
 #   make bench    times Croton beside its peers (BENCH_FLAGS are passed on)
+#   make test-large   the reference programs against Theano at size `cpu`: several minutes
+#   make bundle   a folder that checks and times the CUDA on a machine with a GPU
 #
 # MLIR_DIR names another MLIR 22 than Debian's, and PYTHON another Python 3.10 or 3.11.
 
@@ -11,7 +13,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
-.PHONY: all demo test lint bench build-packages test-packages lint-packages bench-packages
+.PHONY: all demo test test-large bundle lint bench build-packages test-packages lint-packages bench-packages
 
 JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
@@ -113,6 +115,16 @@ test: test-packages $(CUDNN) all build/env/theano/ready build/env/pytensor/ready
 	build/env/pytensor/bin/python $(PYTEST) $(PYTENSOR_TESTS)
 	$(if $(PYTHON_3_12),build/env/pytensor3/bin/python $(PYTEST) test/e2e -k interpreter,\
 	  @echo "PyTensor 3 was not tested, since it needs python3.12.")
+
+test-large: export THEANO_FLAGS ?= blas.ldflags=-lopenblas
+test-large: bench-packages all build/env/theano/ready
+	build/env/theano/bin/python -m pytest test/e2e/large_programs.py
+
+bundle: export THEANO_FLAGS ?= blas.ldflags=
+bundle: all build/env/theano/ready
+	rm -rf build/bundle
+	PYTHONPATH=build/python build/env/theano/bin/python test/cuda/bundle/make_bundle.py build/bundle
+	@echo "Copy build/bundle to a machine with a GPU, and run: python run_bundle.py"
 
 lint: lint-packages build/compile_commands.json build/env/lint/ready
 	git ls-files -z '*.c' '*.cpp' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format-22 --dry-run -Werror

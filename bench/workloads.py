@@ -6,6 +6,9 @@ import more_models
 SIZES = {**models.SIZES, **more_models.SIZES}
 BUILDERS = {builder.__name__: builder for builder in SIZES}
 REFERENCE_PROGRAMS = [builder.__name__ for builder in models.SIZES]
+# For checks. With seed 0, a pooling window of the tiny video3d holds two values that are one bit
+# apart, so that rounding decides which of them gets the gradient.
+CHECK_SEED = 1
 
 
 def load(name: str, size: str, seed: int = 0) -> models.Workload:

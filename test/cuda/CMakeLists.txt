@@ -1,4 +1,13 @@
-# The CUDA runtime, built by the host compiler against the emulator.
+# With nvcc, for real GPUs. A register spill is a failure.
+
+if(TARGET CrotonCuda)
+  set(noSpills -Xptxas=--warn-on-spills,--warning-as-error)
+  target_compile_options(CrotonCuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:${noSpills}>)
+  string(JOIN " " nvccFlags ${CROTON_CUDA_MODEL_FLAGS} ${noSpills})
+  configure_file(croton-nvcc-check.in ${PROJECT_BINARY_DIR}/bin/croton-nvcc-check @ONLY)
+endif()
+
+# With the host compiler, against the emulator.
 
 find_package(Boost CONFIG COMPONENTS context)
 find_package(GTest)

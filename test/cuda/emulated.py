@@ -2,6 +2,11 @@
 
 import ctypes
 
+from croton.tool import TOOL
+
+# It exists where Croton was built with the CUDA Toolkit.
+NVCC_CHECK = TOOL.with_name("croton-nvcc-check")
+
 NAMES = (
     *("launches", "libraryCalls", "transfers", "bytesToDevice", "bytesToHost"),
     *("synchronizations", "hostCalls", "graphLaunches", "graphCaptures"),

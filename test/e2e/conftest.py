@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from emulated import NVCC_CHECK
 
 import croton
 from croton.build import build as build_instance
@@ -11,13 +12,18 @@ from croton.tool import TOOL, run_tool
 
 @pytest.fixture(scope="session")
 def emulated_function(tmp_path_factory):
-    """`croton.function` whose CUDA runs on the CPU. Its `libraries` lists what it has built."""
+    """`croton.function` whose CUDA runs on the CPU. Its `libraries` lists what it has built.
+
+    Where there is a CUDA Toolkit, each optimised model must also build for real GPUs.
+    """
 
     class EmulatedFunction(croton.Function):
         def _build(self, path):
             folder = tmp_path_factory.mktemp("cuda")
             run_tool("compile", path, "-o", folder, *self._options.as_arguments())
             subprocess.run([TOOL.with_name("croton-emulate"), folder], check=True)
+            if self._options.optimize and NVCC_CHECK.exists():
+                subprocess.run([NVCC_CHECK, folder], check=True)
             self.libraries.append(folder / "libemulated.so")
             return build_instance(self.libraries[-1], [], self._options.profile)
 
