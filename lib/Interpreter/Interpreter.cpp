@@ -48,6 +48,8 @@ private:
   Tensor runValueOp(Op op) const;
 
   Tensors lookUp(ValueRange operands) const;
+  /// Leaves the sizes that have no value yet.
+  Extent resolve(Extent extent) const;
   int64_t valueOf(Extent extent) const;
   rt::Array zerosOf(Type type) const;
   std::string fill(StringRef message, ArrayRef<Extent> blanks) const;
@@ -68,14 +70,16 @@ Tensors Interpreter::lookUp(ValueRange operands) const {
                              [&](Value value) { return values.at(value); });
 }
 
-int64_t Interpreter::valueOf(Extent extent) const {
-  if (extent.isConstant())
-    return extent.getOffset();
-  Extent value = extent.substitute([&](StringRef name) {
+Extent Interpreter::resolve(Extent extent) const {
+  return extent.substitute([&](StringRef name) {
     auto found = sizes.find(name);
     return found == sizes.end() ? std::nullopt
                                 : std::optional<Extent>(found->second);
   });
+}
+
+int64_t Interpreter::valueOf(Extent extent) const {
+  Extent value = resolve(extent);
   if (!value.isConstant())
     throw rt::Error("size " + extent.str() + " is used before it is defined");
   return value.getOffset();
@@ -108,7 +112,7 @@ std::string Interpreter::fill(StringRef message,
       text += '{';
     } else if (message.front() == '{' && !digits.getAsInteger(10, blank) &&
                blank < blanks.size()) {
-      text += std::to_string(valueOf(blanks[blank]));
+      text += resolve(blanks[blank]).str();
       message = rest;
     } else {
       text += message.front();

@@ -17,6 +17,21 @@ Axes transforms::positionsIn(ArrayRef<int64_t> list,
   }));
 }
 
+Factoring::Factoring(const Axes &left, const Axes &right) {
+  for (int64_t axis : left)
+    (llvm::is_contained(right, axis) ? shared : rows).push_back(axis);
+  for (int64_t axis : right)
+    if (!llvm::is_contained(left, axis))
+      columns.push_back(axis);
+}
+
+Axes transforms::concatenate(ArrayRef<Axes> lists) {
+  Axes all;
+  for (const Axes &list : lists)
+    all.append(list);
+  return all;
+}
+
 /// Those that are not of size 1, last first.
 static Axes longAxesOf(ArrayRef<Extent> shape) {
   Axes axes;

@@ -15,6 +15,16 @@ Axes elementsAt(llvm::ArrayRef<int64_t> list,
 Axes positionsIn(llvm::ArrayRef<int64_t> list,
                  llvm::ArrayRef<int64_t> elements);
 
+/// The lists one after another.
+Axes concatenate(llvm::ArrayRef<Axes> lists);
+
+/// Axes or digits, by which sides of a product they move.
+struct Factoring {
+  Factoring(const Axes &left, const Axes &right);
+
+  Axes shared, rows, columns;
+};
+
 /// Neighbouring axes of two shapes that have as many elements as each other.
 struct AxisGroup {
   Axes from, to;

@@ -22,6 +22,8 @@ def Simplify : Pass<"croton-simplify", "::mlir::func::FuncOp"> {
     - Gathers and scatters with affine indices become views and updates.
     - Linear work on an increment of zeros touches only the incremented
       elements, and a sum of disjoint increments becomes one concat.
+    - Transposes fold into GEMMs. A sum over a product of broadcasts, and a
+      convolution whose filter covers its input, become GEMMs.
 
     A rule may make a NaN or an overflow finite, but never the reverse. The
     operands and results of scans, transfers and pinned ops are left alone.
@@ -39,7 +41,8 @@ def IndexAlgebra : Pass<"croton-index-algebra", "::mlir::func::FuncOp"> {
     Indices that move both operands, as those of a diagonal do, become the batch
     of a GEMM or the groups of a convolution. If a convolution's diagonal is
     summed, it becomes one more axis of the window, with a stride, a dilation
-    and padding as the indices say. Both gradients follow.
+    and padding as the indices say. So does a sum of evenly shifted slices. Both
+    gradients follow.
 
     Run it after --croton-simplify. It simplifies what it makes.
   }];

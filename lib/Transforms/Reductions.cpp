@@ -78,6 +78,9 @@ Value transforms::simplifyReductions(Operation *op, Rewriter &rewriter) {
                     : rewriter.reshape(input, shapeOf(reduce));
   if (isArgMax)
     return nullptr;
+  if (Value negated = operandOf(input, Fn::Neg);
+      negated && reduce.getKind() == ReduceKind::Sum)
+    return rewriter.neg(rewriter.sum(negated, reduce.getAxes()));
   if (auto broadcast = input.getDefiningOp<BroadcastOp>())
     return reduceBroadcast(reduce, broadcast, rewriter);
   if (auto transpose = input.getDefiningOp<TransposeOp>())

@@ -1,5 +1,6 @@
 // The families of rules. Each gives a value to use in place of the op's one
-// result, or null. It may leave unused ops behind, but changes no existing one.
+// result, or null. The value is reshaped to fit. A rule may leave unused ops
+// behind, but changes no existing one.
 #ifndef CROTON_TRANSFORMS_RULES_H
 #define CROTON_TRANSFORMS_RULES_H
 
@@ -24,6 +25,7 @@ mlir::Value keepIncrementsSparse(mlir::Operation *op, Rewriter &rewriter);
 mlir::Value selectEarly(mlir::Operation *op, Rewriter &rewriter);
 mlir::Value simplifyProducts(mlir::Operation *op, Rewriter &rewriter);
 
+mlir::Value rollShiftedSlices(mlir::Operation *op, Rewriter &rewriter);
 mlir::Value convolveAlongDiagonals(mlir::Operation *op, Rewriter &rewriter);
 mlir::Value shrinkConvolutions(mlir::Operation *op, Rewriter &rewriter);
 mlir::Value shrinkGemms(mlir::Operation *op, Rewriter &rewriter);

@@ -218,21 +218,6 @@ Value Selection::reorder(Value value, const Variables &from,
                             positionsIn(from, to));
 }
 
-Factoring::Factoring(const Variables &left, const Variables &right) {
-  for (int64_t digit : left)
-    (llvm::is_contained(right, digit) ? shared : rows).push_back(digit);
-  for (int64_t digit : right)
-    if (!llvm::is_contained(left, digit))
-      columns.push_back(digit);
-}
-
-Variables transforms::concatenate(ArrayRef<Variables> lists) {
-  Variables all;
-  for (const Variables &list : lists)
-    all.append(list);
-  return all;
-}
-
 double transforms::costOfProduct(ArrayRef<Extent> lhs, ArrayRef<Extent> rhs,
                                  ArrayRef<Extent> result,
                                  double multiplications) {

@@ -86,16 +86,6 @@ private:
   llvm::SmallVector<Lookup, 2> lookups;
 };
 
-/// The digits of a selection, by which sides of a product they move.
-struct Factoring {
-  Factoring(const Variables &left, const Variables &right);
-
-  Variables shared, rows, columns;
-};
-
-/// The lists one after another.
-Variables concatenate(llvm::ArrayRef<Variables> lists);
-
 /// What a product costs, in multiplications.
 double costOfProduct(llvm::ArrayRef<Extent> lhs, llvm::ArrayRef<Extent> rhs,
                      llvm::ArrayRef<Extent> result, double multiplications);

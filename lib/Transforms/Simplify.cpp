@@ -56,6 +56,8 @@ struct IndexAlgebraPass : croton::impl::IndexAlgebraBase<IndexAlgebraPass> {
     // shrinks hands its selection on to the ones before and after it.
     constexpr int mostWalks = 3;
     constexpr Rules shrinking[] = {shrinkConvolutions, shrinkGemms};
+    if (sweep(function, rollShiftedSlices, /*usesAreKnown=*/true))
+      simplify(function);
     if (sweep(function, convolveAlongDiagonals, /*usesAreKnown=*/true))
       simplify(function);
     for (int walk = 0;

@@ -111,11 +111,18 @@ static Value stabilizeDiv(Value x, Value y, Rewriter &rewriter) {
   return nullptr;
 }
 
+static bool areOpposite(Value a, Value b) {
+  return a && b && (operandOf(a, Fn::Neg) == b || operandOf(b, Fn::Neg) == a);
+}
+
 /// Whether two values have the same elements in row-major order.
 static bool haveSameElements(Value a, Value b, int depth = 2) {
   a = Chain(a, keepsOrder).getSource();
   b = Chain(b, keepsOrder).getSource();
   if (a == b || (getSplatValue(a) && getSplatValue(a) == getSplatValue(b)))
+    return true;
+  if (areOpposite(operandOf(shortfallFromOne(a), Fn::Sigmoid),
+                  operandOf(b, Fn::Sigmoid)))
     return true;
   auto f = a.getDefiningOp<MapOp>(), g = b.getDefiningOp<MapOp>();
   return depth > 0 && f && g && f.getFunction() == g.getFunction() &&
@@ -129,9 +136,9 @@ namespace {
 /// Multiplies terms by one factor, where that cancels against part of them.
 class Canceller {
 public:
-  Canceller(Value factor, Rewriter &rewriter)
+  Canceller(Value factor, bool entersSums, Rewriter &rewriter)
       : factor(factor), exponent(operandOf(factor, Fn::Exp)),
-        rewriter(rewriter) {}
+        entersSums(entersSums), rewriter(rewriter) {}
 
   /// Null where nothing cancels.
   Value multiply(Value term, int depth = 6) {
@@ -153,10 +160,8 @@ private:
     Value x = map.getInputs().front(), y = map.getInputs().back();
     switch (map.getFunction()) {
     case Fn::Sigmoid:
-      if (exponent && (operandOf(x, Fn::Neg) == exponent ||
-                       operandOf(exponent, Fn::Neg) == x))
-        return rewriter.map(Fn::Sigmoid, exponent);
-      return nullptr;
+      return areOpposite(x, exponent) ? rewriter.map(Fn::Sigmoid, exponent)
+                                      : nullptr;
     case Fn::Div:
       if (haveSameElements(y, factor))
         return x;
@@ -176,7 +181,7 @@ private:
       return y ? rewriter.mul(x, y) : nullptr;
     case Fn::Add:
     case Fn::Sub:
-      return distribute(map.getFunction(), x, y, depth);
+      return entersSums ? distribute(map.getFunction(), x, y, depth) : nullptr;
     default:
       return nullptr;
     }
@@ -208,6 +213,7 @@ private:
   }
 
   Value factor, exponent;
+  bool entersSums;
   Rewriter &rewriter;
 };
 } // namespace
@@ -215,9 +221,13 @@ private:
 static Value cancelFactors(Value x, Value y, Rewriter &rewriter) {
   if (getSplatValue(y))
     return nullptr;
-  if (Value product = Canceller(y, rewriter).multiply(x))
-    return product;
-  return Canceller(x, rewriter).multiply(y);
+  // Inside a sum, the factor would remain in the other terms.
+  for (bool entersSums : {false, true})
+    for (auto [term, factor] : {std::pair(x, y), std::pair(y, x)})
+      if (Value product =
+              Canceller(factor, entersSums, rewriter).multiply(term))
+        return product;
+  return nullptr;
 }
 
 Value transforms::stabilize(Operation *op, Rewriter &rewriter) {

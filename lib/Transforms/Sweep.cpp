@@ -116,7 +116,6 @@ Value Sweep::applyRules(Operation *op, const SizeRanges &ranges) {
   rewriter.setListener(this);
   for (Rules rules : families) {
     Value value = rules(op, rewriter);
-    // Sizes that are only proven equal may be written differently.
     if (value)
       value = rewriter.reshape(value, shapeOf(op->getResult(0)));
     for (Operation *&fresh : llvm::reverse(made))
