@@ -65,6 +65,7 @@ def main() -> None:
     emit("expRest", "(exp(x) - 1 - x) / x²", exp_rest, -0.347, 0.347, 1.2)
     log_rest = of_square(lambda s: 2 * (mp.atanh(s) - s) / s**3)
     emit("logRest", "2 (atanh(s) - s) / s³ with s² = x", log_rest, 0, 0.0295, 16)
+    emit("wideLogRest", "The same", log_rest, 0, 0.1112, 4)
     log_tail = of_square(lambda s: 2 * (mp.atanh(s) - s - s**3 / 3) / s**5)
     emit("logTail", "2 (atanh(s) - s - s³/3) / s⁵ with s² = x", log_tail, 0, 0.0295, 1)
     sin_rest = of_square(lambda r: (mp.sin(r) - r) / r**3)

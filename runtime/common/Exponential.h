@@ -35,18 +35,29 @@ struct ExpArgument {
   T high, low, r;
 };
 
+/// Where exp(x) is 0, this gives the x that makes 2^(n + bias) a factor of 0.
+/// Reaching 0 by underflow would take many times as long.
+template <class T>
+CROTON_INLINE T withoutUnderflow(T x, Bits<T> bias) {
+  return x < Format<T>::expLowest
+             ? static_cast<T>(bias) * T(-0.6931471805599453)
+             : x;
+}
+
 template <class T>
 CROTON_INLINE T exp(T x) {
   using F = Format<T>;
-  const ExpArgument<T> a(atMost(atLeast(x, F::expLowest), F::expHighest));
+  const ExpArgument<T> a(
+      withoutUnderflow(atMost(x, F::expHighest), 2 * F::bias));
   return a.scale(1 + a.expm1OfRemainder());
 }
 
 /// exp(-x) for x >= 0, which takes fewer steps than exp().
 template <class T>
 CROTON_INLINE T expOfMinus(T x) {
-  const ExpArgument<T> a(atLeast(-x, Format<T>::expLowest));
-  const T raised = powerOfTwo<T>(a.n + Format<T>::bias + 64);
+  constexpr Bits<T> bias = Format<T>::bias + 64;
+  const ExpArgument<T> a(withoutUnderflow(-x, bias));
+  const T raised = powerOfTwo<T>(a.n + bias);
   return mulAdd(a.expm1OfRemainder(), raised, raised) * T(0x1p-64);
 }
 
@@ -115,6 +126,13 @@ template <class T>
 CROTON_INLINE T log1p(T x) {
   const T sum = 1 + x, lost = x - (sum - 1);
   return withLogLimits(sum, math::copysign(logOfRegular(sum, lost / sum), x));
+}
+
+/// log1p(x) for x in [0, 1], which needs no exponent.
+template <class T>
+CROTON_INLINE T log1pOfFraction(T x) {
+  const T s = x / (2 + x), square = s * s;
+  return mulAdd(s, mulAdd(square, wideLogRest(square), -x), x);
 }
 
 /// log(x) to about 63 bits, which a power needs before it scales the error.

@@ -17,6 +17,10 @@ template <class T>
 CROTON_INLINE T expOfMinus(T x) {
   return ::exp(-x);
 }
+template <class T>
+CROTON_INLINE T log1pOfFraction(T x) {
+  return ::log1p(x);
+}
 } // namespace croton::rt::math
 #else
 #include "common/Exponential.h"
@@ -311,7 +315,8 @@ CROTON_INLINE T sigmoid(T x) {
 
 template <class T>
 CROTON_INLINE T softplus(T x) {
-  return (x > 0 ? x : T(0)) + math::log1p(math::expOfMinus(math::fabs(x)));
+  return (x > 0 ? x : T(0)) +
+         math::log1pOfFraction(math::expOfMinus(math::fabs(x)));
 }
 
 } // namespace croton::rt::scalar

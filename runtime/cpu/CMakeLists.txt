@@ -25,3 +25,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 set(CROTON_CPU_MODEL_FLAGS "${flags}" CACHE INTERNAL "")
 set(CROTON_CPU_MODEL_FLAGS_GNU "-fvect-cost-model=dynamic" CACHE INTERNAL "")
+# Shuffles in the place of gathers, for the strided accesses of a masked loop.
+set(CROTON_CPU_MODEL_FLAGS_Clang "-mllvm;-enable-masked-interleaved-mem-accesses" CACHE INTERNAL "")

@@ -3,6 +3,7 @@
 #include "cpu/Split.h"
 
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <csignal>
 #include <exception>
@@ -106,6 +107,7 @@ public:
     threads = std::min(wanted, static_cast<int>(seats.size()));
     function = taskFunction;
     context = taskContext;
+    fegetmode(&floatModes);
     for (int number = 0; number < threads; ++number) {
       const Range own = partOf(tasks, threads, number);
       seats[number]->nextTask.store(own.first, std::memory_order_relaxed);
@@ -152,6 +154,9 @@ private:
       seat.offered.await([&] { return seat.state != State::Idle; });
       State offered = State::Offered;
       if (seat.state.compare_exchange_strong(offered, State::Running)) {
+        // Rounding and denormals must not depend on the thread that takes a
+        // task.
+        fesetmode(&seat.pool->floatModes);
         seat.pool->work(seat.number);
         seat.state = State::Idle;
         seat.finished.notify();
@@ -188,6 +193,7 @@ private:
   int threads = 0;
   TaskFunction function = nullptr;
   const void *context = nullptr;
+  femode_t floatModes = {};
   std::mutex failureMutex;
   std::exception_ptr failure;
   Index failedTask = 0;

@@ -40,14 +40,16 @@ struct Block {
 /// tap in depth, input channel and phase, in that order. Outputs are computed
 /// with the same pitch, so that a vector may run on from one row into the next.
 struct Layout {
-  Layout(const Geometry &g, Index lanes, Index elementBytes) {
+  Layout(const Geometry &g, Index lanes, Index elementBytes, bool toFilter) {
     const SpatialAxis &high = g.axes[1], &wide = g.axes[2];
     usesStrips = g.outputChannels <= 2 && high.taps > 1 && high.stride == 1 &&
                  high.dilation == 1 && high.output >= stripRows / 2;
     phases = phasesOf(high) * phasesOf(wide);
     planes = g.axes[0].taps * g.inputChannels * phases;
 
-    const Index room = cacheBytes / elementBytes /
+    // A filter gradient ends each block with sums across lanes, so it likes
+    // fewer.
+    const Index room = (toFilter ? 2 : 1) * cacheBytes / elementBytes /
                        (planes + std::min(g.outputChannels, channelsAtOnce));
     const Index tallest =
         std::min<Index>(high.output, stripRows) + haloOf(high);
@@ -88,10 +90,11 @@ struct Layout {
 template <class T>
 class Windows {
 public:
-  Windows(Workspace &workspace, const ConvolutionProblem<T> &problem)
+  Windows(Workspace &workspace, const ConvolutionProblem<T> &problem,
+          bool toFilter)
       : workspace(workspace), kernels(workspace.instructions->get<T>()),
-        p(problem), layout(p, kernels.lanes, sizeof(T)), depth(p.depth()),
-        planeTaps(p.axes[1].taps * p.axes[2].taps),
+        p(problem), layout(p, kernels.lanes, sizeof(T), toFilter),
+        depth(p.depth()), planeTaps(p.axes[1].taps * p.axes[2].taps),
         threads(workspace.threadsFor(
             p.multiplyAdds() + 8 * p.batch * p.groups * p.outputs() *
                                    (p.inputChannels + p.outputChannels),
@@ -362,20 +365,20 @@ private:
 template <class T>
 void computeOutputInWindows(Workspace &workspace,
                             const ConvolutionProblem<T> &problem) {
-  Windows<T>(workspace, problem).computeOutput();
+  Windows<T>(workspace, problem, /*toFilter=*/false).computeOutput();
 }
 
 template <class T>
 void computeFilterInWindows(Workspace &workspace,
                             const ConvolutionProblem<T> &problem) {
-  Windows<T>(workspace, problem).computeFilter();
+  Windows<T>(workspace, problem, /*toFilter=*/true).computeFilter();
 }
 
 template <class T>
 double windowedCycles(const Microkernels<T> &kernels,
                       const ConvolutionProblem<T> &p, bool toFilter) {
   const Index lanes = kernels.lanes;
-  const Layout layout(p, lanes, sizeof(T));
+  const Layout layout(p, lanes, sizeof(T), toFilter);
   const double taps = static_cast<double>(p.depth()) * p.outputChannels;
   const Index vectors =
       layout.usesStrips

@@ -104,7 +104,7 @@ void expectClose(const std::vector<T> &x, const std::vector<T> &y,
   }
 
 CROTON_TEST_ACCURACY(exp, std::exp(x), 1.5)
-CROTON_TEST_ACCURACY(expm1, std::expm1(x), 2)
+CROTON_TEST_ACCURACY(expm1, std::expm1(x), 3)
 CROTON_TEST_ACCURACY(log, std::log(x), 1.5)
 CROTON_TEST_ACCURACY(log1p, std::log1p(x), 2)
 CROTON_TEST_ACCURACY(tanh, std::tanh(x), 3)

@@ -5,6 +5,7 @@
 #include "cpu/ThreadPool.h"
 
 #include <atomic>
+#include <cfenv>
 #include <filesystem>
 #include <fstream>
 #include <sys/wait.h>
@@ -27,16 +28,18 @@ bool runsEachTaskOnce(int threads, Index tasks) {
   return runs == std::vector<int>(tasks, 1);
 }
 
-/// Whether two tasks ran at the same time: each waits for the other.
+/// Whether two tasks ran at the same time, each waiting for the other, and with
+/// the caller's rounding.
 bool runsSideBySide() {
   std::atomic<int> arrived{0}, met{0};
+  const int rounding = std::fegetround();
   const auto deadline =
       std::chrono::steady_clock::now() + std::chrono::seconds(20);
   parallelFor(2, 2, [&](Index, int) {
     ++arrived;
     while (arrived < 2 && std::chrono::steady_clock::now() < deadline)
       std::this_thread::yield();
-    met += arrived == 2;
+    met += arrived == 2 && std::fegetround() == rounding;
   });
   return met == 2;
 }
@@ -63,6 +66,13 @@ TEST(ThreadPool, WakesSleepingWorkers) {
   for (int pause = 0; pause < 1000; pause += 20) {
     ASSERT_TRUE(runsSideBySide());
     std::this_thread::sleep_for(std::chrono::microseconds(pause));
+  }
+}
+
+TEST(ThreadPool, FollowsTheCallersFloatingPointModes) {
+  for (int rounding : {FE_TONEAREST, FE_UPWARD, FE_TONEAREST}) {
+    std::fesetround(rounding);
+    EXPECT_TRUE(runsSideBySide());
   }
 }
 
