@@ -107,6 +107,10 @@ public:
   };
   llvm::DenseMap<mlir::Value, History> histories;
 
+  /// Whether a slice that moves with the data, but has a fixed width, is
+  /// checked to fit its axis instead of being clipped.
+  bool wholeSlices = false;
+
 private:
   graph::Message explain(graph::Message cause) const;
 

@@ -83,7 +83,20 @@ static Run resolveSlice(ArrayBuilder &builder, const Slice &slice,
     run.start += isBackwards * (other.start - run.start);
     run.count += isBackwards * (other.count - run.count);
   }
-  run.count = builder.abbreviate(sizes.simplify(run.count));
+  run.count = sizes.simplify(run.count);
+  if (builder.wholeSlices && slice.start && slice.stop &&
+      sizes.isLate(run.count)) {
+    Extent width =
+        sizes.simplify(max(-floorDiv(*slice.start - *slice.stop, step), 0));
+    if (!sizes.isLate(width)) {
+      builder.agree(run.count, width,
+                    text("the slice from ", *slice.start, " to ", *slice.stop,
+                         " does not fit an axis of ", length,
+                         ", and a scan's output cannot change shape"));
+      run.count = width;
+    }
+  }
+  run.count = builder.abbreviate(run.count);
   return {run.count == 0 ? 0 : run.start, run.count};
 }
 

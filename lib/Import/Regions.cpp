@@ -2,6 +2,8 @@
 
 #include "Import/Arrays.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace mlir;
 using namespace croton::graph;
 
@@ -33,6 +35,43 @@ static Value toCondition(ArrayBuilder &builder, Value value) {
   return builder.ops().cast(value, builder.ops().getI1Type());
 }
 
+namespace {
+struct Step {
+  Block *block;
+  /// What it adds to each stack.
+  Values rows;
+};
+} // namespace
+
+static Step buildStep(ArrayBuilder &builder, ValueRange initial,
+                      ValueRange sequences, bool hasExitTest,
+                      BodyBuilder body) {
+  graph::Builder &ops = builder.ops();
+  Origin origin = builder.getOrigin();
+  ArrayBuilder::Scope scope(builder, /*isBranch=*/false);
+  Block &block = scope.getBlock();
+  for (Value first : initial)
+    block.addArgument(first.getType(), ops.getLoc());
+  for (Value sequence : sequences)
+    block.addArgument(rowTypeOf(typeOf(sequence)), ops.getLoc());
+  Values yielded = body(block.getArguments());
+
+  builder.setOrigin(origin);
+  if (yielded.size() < initial.size() + hasExitTest)
+    builder.refuse(text("the scan's body yields too few values"));
+  for (auto [first, next] : llvm::zip(initial, yielded)) {
+    requireOneType(builder, {first, next});
+    next = builder.conform(next, shapeOf(first));
+  }
+  if (hasExitTest)
+    yielded.back() = toCondition(builder, yielded.back());
+  YieldOp::create(ops, yielded);
+  return {
+      &block,
+      Values(
+          ArrayRef(yielded).drop_front(initial.size()).drop_back(hasExitTest))};
+}
+
 Values scan(ArrayBuilder &builder, Extent steps, ValueRange initial,
             ValueRange sequences, bool hasExitTest, BodyBuilder body) {
   graph::Builder &ops = builder.ops();
@@ -46,32 +85,13 @@ Values scan(ArrayBuilder &builder, Extent steps, ValueRange initial,
     trimmed.push_back(ops.slice(sequence, 0, 0, steps));
   }
 
-  Block *block = nullptr;
-  Values yielded;
-  {
-    Origin origin = builder.getOrigin();
-    ArrayBuilder::Scope scope(builder, /*isBranch=*/false);
-    block = &scope.getBlock();
-    for (Value first : initial)
-      block->addArgument(first.getType(), ops.getLoc());
-    for (Value sequence : trimmed)
-      block->addArgument(rowTypeOf(typeOf(sequence)), ops.getLoc());
-    yielded = body(block->getArguments());
-
-    builder.setOrigin(origin);
-    if (yielded.size() < initial.size() + hasExitTest)
-      builder.refuse(text("the scan's body yields too few values"));
-    for (auto [first, next] : llvm::zip(initial, yielded)) {
-      requireOneType(builder, {first, next});
-      next = builder.conform(next, shapeOf(first));
-    }
-    if (hasExitTest)
-      yielded.back() = toCondition(builder, yielded.back());
-    YieldOp::create(ops, yielded);
+  Step step = buildStep(builder, initial, trimmed, hasExitTest, body);
+  if (!builder.wholeSlices && usesOwnSizes(*step.block, step.rows)) {
+    // The rows of a stack have one shape, so `x[t : t + 3]` must mean 3 rows.
+    llvm::SaveAndRestore whole(builder.wholeSlices, true);
+    step = buildStep(builder, initial, trimmed, hasExitTest, body);
   }
-
-  ValueRange rows =
-      ValueRange(yielded).drop_front(initial.size()).drop_back(hasExitTest);
+  auto [block, rows] = step;
   if (usesOwnSizes(*block, rows))
     builder.refuse(
         text("the shape of a scan's output may change from step to step; "

@@ -122,12 +122,12 @@ Extent Sizes::minimum(Extent a, Extent b) {
     return least;
   Shape bounds{a, b};
   for (Extent side : {a, b})
-    bounds.append(minima.lookup(side));
+    bounds.append(scopes.back().minima.lookup(side));
   for (Extent bound : bounds)
     scopes.back().facts.insert(bound - least);
   if (proveNonNegative(a) && proveNonNegative(b))
     scopes.back().facts.insert(least);
-  minima[least] = std::move(bounds);
+  scopes.back().minima[least] = std::move(bounds);
   return least;
 }
 

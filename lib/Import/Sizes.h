@@ -31,7 +31,7 @@ public:
   /// A late symbol that stands for `size`, and whether it is yet to be defined.
   std::pair<Extent, bool> getAbbreviation(Extent size);
 
-  /// A scope's facts and abbreviations are forgotten when it is left.
+  /// What is learnt in a scope is forgotten when it is left.
   void enterScope() { scopes.emplace_back(); }
   void leaveScope() { scopes.pop_back(); }
 
@@ -55,14 +55,14 @@ private:
   /// What `ranges` has answered since it last changed.
   mutable llvm::DenseMap<Extent, bool> proofs;
   mutable llvm::DenseMap<Extent, Extent> simplified;
-  /// For each minimum, all the sizes that it is the least of.
-  llvm::DenseMap<Extent, Shape> minima;
   llvm::StringSet<> names, lateNames;
   /// For each hint, the last suffix tried.
   llvm::StringMap<unsigned> suffixes;
   struct Scope {
     llvm::DenseSet<Extent> facts;
     llvm::DenseMap<Extent, Extent> abbreviations;
+    /// For each minimum, all the sizes that it is the least of.
+    llvm::DenseMap<Extent, Shape> minima;
   };
   std::vector<Scope> scopes{1};
 };

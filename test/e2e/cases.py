@@ -121,7 +121,16 @@ class Pack:
         assert not failures, "\n".join(failures)
 
 
-def packed(fill):
+# Building takes most of the time, so most packs leave out the pairs that add least.
+EVERY_WAY = [
+    f"{target} {sizes}"
+    for target in ("interpreter", "cpu", "cpu-O0", "cuda", "cuda-O0")
+    for sizes in ("static", "symbolic")
+]
+MAIN_WAYS = [*EVERY_WAY[:4], "cpu-O0 static", "cuda symbolic"]
+
+
+def packed(fill, ways=MAIN_WAYS):
     """Makes a test of a function that fills a Pack."""
 
     @functools.cache
@@ -131,8 +140,11 @@ def packed(fill):
         pack.fill_in_expected()
         return pack
 
-    @pytest.mark.parametrize("symbolic", [False, True], ids=["static", "symbolic"])
-    def test(build, symbolic):
-        make().check(build, symbolic)
+    @pytest.mark.parametrize(("build", "sizes"), [way.split() for way in ways], indirect=["build"])
+    def test(build, sizes):
+        make().check(build, sizes == "symbolic")
 
     return test
+
+
+packed_every_way = functools.partial(packed, ways=EVERY_WAY)

@@ -9,7 +9,7 @@ from cases import (
     ifelse,
     lib,
     open_shapes,
-    packed,
+    packed_every_way,
     scan,
     until,
     variable,
@@ -18,7 +18,7 @@ from cases import (
 import croton
 
 
-@packed
+@packed_every_way
 def test_results(p):
     at, amounts = p.input([1, 1, -2, 2]), p.input([1, 2, 4, 8], "float32")
     p.expect(T.inc_subtensor(T.zeros((3,), "float32")[at], amounts), [0, 7, 8])

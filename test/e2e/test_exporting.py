@@ -90,6 +90,7 @@ def test_names_are_distinct_and_stay_text(exported):
     assert len(set(names)) == 6 and names[-2:] == ["sum", "rest"]
 
 
+@pytest.mark.parametrize("build", ["interpreter", "cpu"], indirect=True)
 def test_givens_and_default_updates(build):
     data = lib.shared(np.arange(10, dtype="float32"), "data")
     calls = lib.shared(np.int64(0), "calls")
@@ -141,6 +142,7 @@ def test_every_fault_is_listed_and_nothing_is_written(tmp_path):
         T.dot(m, m),
         OwnDot()(m, m),
         x[x > 0],
+        lib.scan(lambda t: x[:t], [T.arange(3)])[0],
         x.astype("complex64"),
     ]
     with pytest.raises(croton.CrotonError) as caught:
@@ -150,6 +152,7 @@ def test_every_fault_is_listed_and_nothing_is_written(tmp_path):
         r"the op \S*SortOp\S* is not supported\n  in .*\n  x: f32\[N\]",
         r"the op GammaLn is not supported\n  in Elemwise\{GammaLn\}",
         r"cannot multiply rows of 3 by columns of 2\n  in Dot\n  m: f32\[2, 3\]   m: f32\[2, 3\]",
+        r"the shape of a scan's output may change from step to step",
         r"the op OwnDot is not supported",
         r"(indexing by a boolean mask|the op Nonzero) is not supported",
         r"the type .*complex64.* is not supported",

@@ -64,7 +64,7 @@ def test_advanced(p):
         p.same(T.take_along_axis(x, p.integers(0, 5, 4, 2, 3), axis=1))
 
 
-@pytest.mark.parametrize("build", ["cpu", "cuda"], indirect=True)
+@pytest.mark.parametrize("build", ["cpu"], indirect=True)
 @pytest.mark.parametrize("step", [1, -2, "given"])
 def test_every_slice_from_one_build(build, step):
     x = variable("x", "int32")

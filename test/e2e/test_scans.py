@@ -108,6 +108,36 @@ def test_one_build_serves_every_batch_and_step_count(build):
             assert_matches(actual, expected, f"{steps} steps of {batch}")
 
 
+@pytest.mark.parametrize("build", ["interpreter", "cpu", "cuda"], indirect=True)
+def test_fewer_steps_than_taps(build):
+    xs, past = variable("xs", "float64"), variable("past", "float64")
+    taps = {"initial": past, "taps": [-3, -1]}
+    hs = scan(lambda x, old, new: 2 * old + 3 * new + x, [xs], [taps], go_backwards=True)
+    cost = hs.sum() + 5 * hs[-1]
+    f = build([xs, past], [cost, *lib.grad(cost, [xs, past])], shapes={xs: ("T",), past: (3,)})
+    for steps in (5, 2, 1, 0):
+        # The cost is linear, so the same loop over unit vectors gives its gradient.
+        units = np.eye(steps + 3)
+        rows = list(units[steps:])
+        for x in units[:steps][::-1]:
+            rows.append(2 * rows[-3] + 3 * rows[-1] + x)
+        slopes, values = sum(rows[3:]) + 5 * rows[-1], np.arange(steps + 3.0)
+        wanted = [slopes @ values, slopes[:steps], slopes[steps:]]
+        for actual, expected in zip(f(values[:steps], values[steps:]), wanted, strict=True):
+            assert_matches(actual, expected, f"{steps} steps")
+
+
+@pytest.mark.parametrize("build", ["interpreter", "cpu", "cuda"], indirect=True)
+def test_sliding_window(build):
+    x, starts = variable("x", "float64"), variable("starts", "int64")
+    windows = scan(lambda t: x[t : t + 3] ** 2, [starts])
+    f = build([x, starts], [windows, lib.grad(windows.sum(), x)])
+    squares, slopes = f(np.arange(5.0), [2, 0])
+    assert (squares.tolist(), slopes.tolist()) == ([[4, 9, 16], [0, 1, 4]], [0, 2, 8, 6, 8])
+    with pytest.raises(croton.CrotonError, match="slice from 3 to 6 does not fit an axis of 5"):
+        f(np.arange(5.0), [0, 3])
+
+
 def test_step_count_as_an_input(build):
     n, x = variable("n", "int32", 0), variable("x", "float64", 1)
     calls = lib.shared(np.int64(0), "calls")

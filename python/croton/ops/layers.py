@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..framework import Node, broadcastable
-from ..recording import Value
+from ..recording import Value, promote
 from .reductions import axes_of
 from .table import rule
 
@@ -121,7 +121,7 @@ def batch_norm_inference(r: Recorder, node: Node, *operands: Value) -> Value:
 def batch_norm_train(r: Recorder, node: Node, *operands: Value) -> list[Value]:
     x, scale, bias = _aligned(r, node, operands[:3])
     epsilon, rate, *running = operands[3:]
-    count = _count(r, node, x)
+    rate, count = rate.cast(promote(rate.dtype, x.dtype)), _count(r, node, x)
     mean = _total(node, x) / count
     centred = x - mean
     variance = _total(node, centred * centred) / count
