@@ -29,7 +29,7 @@ MLIR_PACKAGES := libmlir-22-dev mlir-22-tools llvm-22-dev libzstd-dev libedit-de
 BUILD_PACKAGES := cmake ninja-build g++ clang-22 libzip-dev zlib1g-dev python3-dev \
   python3-venv libgtest-dev libboost-context-dev $(if $(MLIR_DIR),,$(MLIR_PACKAGES))
 TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libdlpack-dev
-LINT_PACKAGES := clang-format-22 clang-tidy-22 git
+LINT_PACKAGES := clang-format-22 clang-tidy-22 git libdnnl-dev libopenblas-dev
 
 define install-packages
 @missing=; for package in $(1); do \

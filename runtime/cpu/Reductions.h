@@ -72,6 +72,21 @@ template <class F>
 constexpr bool unrolls =
     fixedCount<F> > 0 && fixedCount<F> <= 16 && fixedCount<F> *F::cost <= 256;
 
+/// Sets `i` to the first Leading coordinates of `leading`, and on the other
+/// axes, whose extents are fixed, to the point with the number Point.
+template <class F, int Leading, Index Point, int Axis = F::rank - 1>
+CROTON_INLINE void completePoint(const typename F::Counter *leading,
+                                 typename F::Counter *i) {
+  if constexpr (Axis >= Leading) {
+    constexpr Index extent = F::fixedExtents[Axis];
+    i[Axis] = Point % extent;
+    completePoint<F, Leading, Point / extent, Axis - 1>(leading, i);
+  } else if constexpr (Axis >= 0) {
+    i[Axis] = leading[Axis];
+    completePoint<F, Leading, 0, Axis - 1>(leading, i);
+  }
+}
+
 /// Such a reduction as a map over the kept axes.
 template <class F>
 struct Unrolled {

@@ -28,10 +28,8 @@ public:
 
   template <class F>
   void map(OpId op, const F &f) {
-    if constexpr (hasShortRows<F>())
-      map(op, ByRows<F>{f});
-    else
-      runMap(op, &f, Walker<F, Call>::describe(f), F::cost);
+
+    runMap(op, &f, Walker<F, Call>::describe(f), F::cost);
   }
 
   template <class F>

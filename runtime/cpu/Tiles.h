@@ -74,21 +74,6 @@ CROTON_INLINE Index countPoints([[maybe_unused]] const F &f) {
            countPoints<First + 1, End, Skipped>(f);
 }
 
-/// Sets `i` to the first Leading coordinates of `leading`, and on the other
-/// axes, whose extents are fixed, to the point with the number Point.
-template <class F, int Leading, Index Point, int Axis = F::rank - 1>
-CROTON_INLINE void completePoint(const typename F::Counter *leading,
-                                 typename F::Counter *i) {
-  if constexpr (Axis >= Leading) {
-    constexpr Index extent = F::fixedExtents[Axis];
-    i[Axis] = Point % extent;
-    completePoint<F, Leading, Point / extent, Axis - 1>(leading, i);
-  } else if constexpr (Axis >= 0) {
-    i[Axis] = leading[Axis];
-    completePoint<F, Leading, 0, Axis - 1>(leading, i);
-  }
-}
-
 /// Runs Action at the points of the first Rank axes, with columns along Inner.
 template <class F, class Action, int Rank = F::rank, int Inner = Rank - 1>
 class Walker {
@@ -241,42 +226,6 @@ struct Store : Call {
                                   void *totals, Index place) {
     f.store(i, static_cast<const typename F::Reducer::Value *>(totals)[place]);
   }
-};
-
-/// Whether a map's rows are so short that the axis before makes better vectors.
-template <class F>
-constexpr bool hasShortRows() {
-  if constexpr (F::rank < 2) {
-    return false;
-  } else {
-    const Index length = fixedExtent<F>(F::rank - 1, 0);
-    const Index before = fixedExtent<F>(F::rank - 2, 0);
-    return length >= 1 && length <= 4 && length * F::cost <= 256 &&
-           (before < 0 || before >= 8);
-  }
-}
-
-/// Such a map, with a whole row in each point.
-template <class F>
-struct ByRows {
-  using Counter = typename F::Counter;
-  static constexpr int rank = F::rank - 1;
-  static constexpr int cost = F::cost * F::fixedExtents[rank];
-  static constexpr const Index *fixedExtents = F::fixedExtents;
-
-  CROTON_INLINE Counter extent(int axis) const { return f.extent(axis); }
-
-  template <Index Column = 0>
-  CROTON_INLINE void operator()(const Counter *row) const {
-    if constexpr (Column < F::fixedExtents[rank]) {
-      Counter i[F::rank];
-      completePoint<F, rank, Column>(row, i);
-      f(i);
-      operator()<Column + 1>(row);
-    }
-  }
-
-  F f;
 };
 
 } // namespace croton::rt::cpu

@@ -171,9 +171,9 @@ TEST(Reduce, MaximaTreatNanAndTiesAsNumPyDoes) {
   values[7] = values[8000] = 5;
   values[count + 3] = 9;
   values[count + 4100] = values[count + 8999] = nan;
-  std::vector<ArgMax<float>::Value> numbered;
+  std::vector<ArgMax<float>::Value> numbered(3 * count);
   for (Index n = 0; n < 3 * count; ++n)
-    numbered.push_back({values[n], n % count});
+    numbered[n] = {values[n], n % count};
   const Sizes sizes = {1, 3, 9, 1000};
   for (bool columns : {false, true}) {
     EXPECT_TRUE(areEqual(reduce<Reduce<Max<float>>>(2, columns, sizes, values),

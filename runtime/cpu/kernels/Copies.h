@@ -5,7 +5,7 @@
 #include "cpu/kernels/Vector.h"
 
 namespace croton::rt::cpu {
-namespace { // NOLINT(misc-anonymous-namespace-in-header)
+namespace {
 
 template <class T>
 void copyMatrix(T *to, Index toPitch, const T *from, Index fromPitch,

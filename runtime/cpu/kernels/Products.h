@@ -6,7 +6,7 @@
 #include "cpu/kernels/Vector.h"
 
 namespace croton::rt::cpu {
-namespace { // NOLINT(misc-anonymous-namespace-in-header)
+namespace {
 
 template <class T, int Rows, int Vectors, bool Gathered>
 void multiplyTile(const ProductTile<T> &tile) {

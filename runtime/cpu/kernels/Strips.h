@@ -7,7 +7,7 @@
 #include "cpu/kernels/Vector.h"
 
 namespace croton::rt::cpu {
-namespace { // NOLINT(misc-anonymous-namespace-in-header)
+namespace {
 
 /// Adds the products of a strip to either its output rows or its taps.
 template <class T, int Taps, bool ToFilter>

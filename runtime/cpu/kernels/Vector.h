@@ -15,7 +15,7 @@
 #define CROTON_UNROLL _Pragma("GCC unroll 32")
 
 namespace croton::rt::cpu {
-namespace { // NOLINT(misc-anonymous-namespace-in-header)
+namespace {
 
 #if defined(__AVX512F__)
 constexpr int vectorBytes = 64, registers = 32;
