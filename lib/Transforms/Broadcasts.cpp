@@ -91,6 +91,20 @@ static Value sinkBelow(GatherOp op, BroadcastOp source, Rewriter &rewriter) {
   return rewriter.broadcast(small, shapeOf(op), axes);
 }
 
+/// An outer product, say, costs the same in any order of its axes.
+static Value transposeOperands(TransposeOp op, Rewriter &rewriter) {
+  auto map = op.getInput().getDefiningOp<MapOp>();
+  if (!map || !rewriter.isOnlyUse(map) ||
+      !llvm::all_of(map.getInputs(), [](Value input) {
+        return input.getDefiningOp<BroadcastOp>();
+      }))
+    return nullptr;
+  return rewriter.remap(map,
+                        llvm::map_to_vector(map.getInputs(), [&](Value input) {
+                          return rewriter.redo(op, input);
+                        }));
+}
+
 /// Equal rows of the left operand, or columns of the right, give equal ones.
 static Value sinkBelow(GemmOp op, Rewriter &rewriter) {
   for (unsigned side : {0, 1}) {
@@ -119,13 +133,14 @@ Value transforms::sinkBroadcasts(Operation *op, Rewriter &rewriter) {
   auto source = op->getNumOperands() > 0
                     ? op->getOperand(0).getDefiningOp<BroadcastOp>()
                     : nullptr;
+  if (auto transpose = dyn_cast<TransposeOp>(op))
+    return source ? sinkBelow(transpose, source, rewriter)
+                  : transposeOperands(transpose, rewriter);
   if (!source)
     return nullptr;
   if (auto outer = dyn_cast<BroadcastOp>(op))
     return rewriter.broadcast(source.getInput(), shapeOf(outer),
                               elementsAt(outer.getAxes(), source.getAxes()));
-  if (auto transpose = dyn_cast<TransposeOp>(op))
-    return sinkBelow(transpose, source, rewriter);
   if (auto reshape = dyn_cast<ReshapeOp>(op))
     return sinkBelow(reshape, source, rewriter);
   if (auto subtensor = dyn_cast<SubtensorOp>(op))

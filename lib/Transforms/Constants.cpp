@@ -99,8 +99,9 @@ Value transforms::foldConstants(Operation *op, Rewriter &rewriter) {
   if ((llvm::is_contained(type.getShape(), 0) && isPure(op)) ||
       (isa<IotaOp>(op) && type.getShape()[0] == 1))
     return rewriter.like(result, 0);
-  if (TypedAttr element = getSplatValue(result))
-    return rewriter.splat(type, element);
+  if (constantUnder(isView(op) ? op->getOperand(0) : result))
+    if (TypedAttr element = getSplatValue(result))
+      return rewriter.splat(type, element);
   if (auto size = dyn_cast<SizeOp>(op); size && size.getValue().isConstant())
     return rewriter.splat(
         type, rewriter.getI64IntegerAttr(size.getValue().getOffset()));

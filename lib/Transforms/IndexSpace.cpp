@@ -234,7 +234,7 @@ IndexSpace::valueOfMap(MapOp op, const Coordinates &position, int depth) {
 std::optional<Extent>
 IndexSpace::valueAt(Value tensor, const Coordinates &position, int depth) {
   Operation *op = tensor.getDefiningOp();
-  if (!op || isFloat(tensor) || depth == 0)
+  if (!op || isFloat(tensor) || depth <= 0)
     return std::nullopt;
   if (std::optional<Extent> only = extentOf(tensor))
     return only;
@@ -247,8 +247,7 @@ IndexSpace::valueAt(Value tensor, const Coordinates &position, int depth) {
       return valueAt(op->getOperand(0), *source, depth - 1);
   if (auto map = dyn_cast<MapOp>(op)) {
     // A map may branch, so it counts twice.
-    std::optional<Extent> value =
-        depth > 1 ? valueOfMap(map, position, depth - 2) : std::nullopt;
+    std::optional<Extent> value = valueOfMap(map, position, depth - 2);
     std::optional<Interval> range = value ? rangeOf(*value) : std::nullopt;
     if (range && range->fits(elementTypeOf(tensor), ranges))
       return value;

@@ -58,7 +58,7 @@ public:
                                          const Coordinates &position);
   /// An element of an integer tensor, where it is affine.
   std::optional<Extent> valueAt(mlir::Value tensor, const Coordinates &position,
-                                int depth = 12);
+                                int depth = 14);
 
   const SizeRanges &ranges;
 

@@ -67,7 +67,7 @@ class Slabs {
 public:
   /// What an update writes, where that is one slab.
   static std::optional<Slabs> writtenBy(UpdateOp op);
-  /// A concat or a padding that has no other use.
+  /// A padding, or a concat that has no other use.
   static std::optional<Slabs> of(Value value, const Rewriter &rewriter);
 
   /// Fails unless each slab of `other` is apart from these or exactly on one.
@@ -102,12 +102,11 @@ std::optional<Slabs> Slabs::writtenBy(UpdateOp op) {
 }
 
 std::optional<Slabs> Slabs::of(Value value, const Rewriter &rewriter) {
-  if (!rewriter.isOnlyUse(value))
-    return std::nullopt;
   if (auto update = value.getDefiningOp<UpdateOp>())
     return isZero(update.getBase()) ? writtenBy(update) : std::nullopt;
   auto concat = value.getDefiningOp<ConcatOp>();
-  if (!concat || concat.getNumOperands() >= mostPieces)
+  if (!concat || !rewriter.isOnlyUse(concat) ||
+      concat.getNumOperands() >= mostPieces)
     return std::nullopt;
   Slabs result;
   result.axis = concat.getAxis();

@@ -35,6 +35,10 @@ static Value readReshape(const Slice &slice, ReshapeOp source,
 
 static Value readConcat(const Slice &slice, ConcatOp source,
                         Rewriter &rewriter) {
+  // Each read searches all the pieces.
+  constexpr size_t mostPieces = 512;
+  if (source.getNumOperands() > mostPieces)
+    return nullptr;
   int64_t axis = source.getAxis();
   SmallVector<Value> touched;
   Extent start = 0, skipped = 0;

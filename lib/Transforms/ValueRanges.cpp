@@ -10,7 +10,7 @@ using namespace croton::transforms;
 using namespace mlir;
 
 static std::optional<Interval> rangeOf(Value value, const SizeRanges &ranges,
-                                       int depth = 6);
+                                       int depth = 14);
 
 static std::optional<Interval> rangeOfConstant(ConstantOp op) {
   rt::Array array = toArray(op.getElements());
@@ -28,8 +28,9 @@ static std::optional<Interval> rangeOfConstant(ConstantOp op) {
 /// As if integers never wrapped.
 static std::optional<Interval> rangeOfMap(MapOp op, const SizeRanges &ranges,
                                           int depth) {
+  // A map may branch, so it counts twice.
   auto operand = [&](unsigned k) {
-    return rangeOf(op.getOperand(k), ranges, depth - 1);
+    return rangeOf(op.getOperand(k), ranges, depth - 2);
   };
   std::optional<Extent> right = extentOf(op.getInputs().back());
   bool isDivisor = right && ranges.proveLess(0, *right);
@@ -70,7 +71,7 @@ static std::optional<Interval> rangeOfMap(MapOp op, const SizeRanges &ranges,
 
 static std::optional<Interval> rangeOf(Value value, const SizeRanges &ranges,
                                        int depth) {
-  if (isFloat(value) || depth == 0)
+  if (isFloat(value) || depth <= 0)
     return std::nullopt;
   if (std::optional<Extent> only = extentOf(value))
     return Interval{*only, *only};
@@ -85,7 +86,7 @@ static std::optional<Interval> rangeOf(Value value, const SizeRanges &ranges,
 
   Operation *op = value.getDefiningOp();
   if (isView(op) || isa_and_present<GatherOp, TransferOp>(op))
-    return rangeOf(op->getOperand(0), ranges, depth);
+    return rangeOf(op->getOperand(0), ranges, depth - 1);
   if (isa_and_present<IotaOp>(op))
     return Interval{0, shapeOf(value)[0] - 1};
   if (auto constant = dyn_cast_or_null<ConstantOp>(op))

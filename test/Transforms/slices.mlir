@@ -73,6 +73,19 @@ func.func @disjoint_increments(%a: !graph.tensor<f32[N]>, %b: !graph.tensor<f32[
   return %all : !graph.tensor<f32[3 * N]>
 }
 
+// CHECK-LABEL: @shared_increment(
+// CHECK-NEXT: %0 = graph.concat %arg0, %arg1
+// CHECK-NEXT: %1 = graph.concat %arg0, %arg2
+func.func @shared_increment(%a: !graph.tensor<f32[2]>, %b: !graph.tensor<f32[2]>, %c: !graph.tensor<f32[2]>)
+    -> (!graph.tensor<f32[4]>, !graph.tensor<f32[4]>) {
+  %zeros = graph.constant dense<0.0> : tensor<4xf32>
+  %x = graph.update add %zeros at [0] by [1] with %a : f32[4], f32[2]
+  %y = graph.update add %zeros at [2] by [1] with %b : f32[4], f32[2]
+  %first = graph.map add %x, %y : f32[4]
+  %second = graph.update add %x at [2] by [1] with %c : f32[4], f32[2]
+  return %first, %second : !graph.tensor<f32[4]>, !graph.tensor<f32[4]>
+}
+
 // CHECK-LABEL: @overlapping_increments(
 // CHECK: graph.update set
 // CHECK-NEXT: graph.update add

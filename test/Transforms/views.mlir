@@ -35,14 +35,16 @@ func.func @broadcasts_sink(%x: !graph.tensor<f32[T]>) -> !graph.tensor<f32[6, T]
   return %y : !graph.tensor<f32[6, T]>
 }
 
-// CHECK-LABEL: @outer_sum_stays(
-// CHECK: graph.map add {{.*}} : f32[2, 3]
-func.func @outer_sum_stays(%x: !graph.tensor<f32[2]>, %y: !graph.tensor<f32[3]>)
-    -> !graph.tensor<f32[2, 3]> {
+// CHECK-LABEL: @outer_sum(
+// CHECK: graph.map add {{.*}} : f32[3, 2]
+// CHECK-NEXT: return
+func.func @outer_sum(%x: !graph.tensor<f32[2]>, %y: !graph.tensor<f32[3]>)
+    -> !graph.tensor<f32[3, 2]> {
   %a = graph.broadcast %x axes [0] : f32[2] -> f32[2, 3]
   %b = graph.broadcast %y axes [1] : f32[3] -> f32[2, 3]
   %s = graph.map add %a, %b : f32[2, 3]
-  return %s : !graph.tensor<f32[2, 3]>
+  %t = graph.transpose %s [1, 0] : f32[2, 3] -> f32[3, 2]
+  return %t : !graph.tensor<f32[3, 2]>
 }
 
 // With T = 0, the sum is 0 although 1 / T is infinite, and the maximum is -inf.
