@@ -8,20 +8,10 @@
 namespace croton::rt::cpu {
 namespace {
 
-template <class T, int Rows, int Vectors, bool Gathered>
-void multiplyTile(const ProductTile<T> &tile) {
+template <class T, int Rows, int Vectors, bool Gathered, class Loader>
+CROTON_INLINE void addSteps(Vector<T> (*sums)[Vectors],
+                            const ProductTile<T> &tile, Loader tail) {
   constexpr int width = lanes<T>, last = Vectors - 1;
-  const FirstLanes<T> tail(tile.lastLanes);
-  T *const c = tile.c;
-  const Index cStride = tile.cStride;
-  Vector<T> sums[Rows][Vectors];
-  CROTON_UNROLL
-  for (int r = 0; r < Rows; ++r) {
-    CROTON_UNROLL
-    for (int v = 0; v < Vectors; ++v)
-      sums[r][v] = Vector<T>{};
-  }
-
   const T *a = tile.a, *b = tile.b;
   for (Index k = 0; k < tile.depth; ++k) {
     if constexpr (Gathered)
@@ -44,6 +34,26 @@ void multiplyTile(const ProductTile<T> &tile) {
     if constexpr (!Gathered)
       b += tile.bStride;
   }
+}
+
+template <class T, int Rows, int Vectors, bool Gathered>
+void multiplyTile(const ProductTile<T> &tile) {
+  constexpr int width = lanes<T>, last = Vectors - 1;
+  const FirstLanes<T> tail(tile.lastLanes);
+  T *const c = tile.c;
+  const Index cStride = tile.cStride;
+  Vector<T> sums[Rows][Vectors];
+  CROTON_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    CROTON_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      sums[r][v] = Vector<T>{};
+  }
+
+  if (!hasMaskRegisters && tile.lastLanes == width)
+    addSteps<T, Rows, Vectors, Gathered>(sums, tile, AllLanes<T>());
+  else
+    addSteps<T, Rows, Vectors, Gathered>(sums, tile, tail);
 
   // All loads come first: a store's masked lanes may overlap the next row.
   if (tile.accumulate) {
@@ -136,11 +146,6 @@ CROTON_INLINE void addProducts(Vector<T> *sums, const T *const *a,
       sums[r * Columns + s] += left[r] * right;
   }
 }
-
-template <class T>
-struct AllLanes {
-  CROTON_INLINE Vector<T> load(const T *from) const { return cpu::load(from); }
-};
 
 template <class T, int Rows, int Columns>
 void dotTile(const DotTile<T> &tile) {

@@ -27,6 +27,9 @@ constexpr int vectorBytes = 16, registers = 32;
 constexpr int vectorBytes = 16, registers = 16;
 #endif
 
+/// Without them, a mask takes a vector register that the largest tiles need.
+constexpr bool hasMaskRegisters = vectorBytes == 64;
+
 template <class T>
 struct VectorOf {
   typedef T Type __attribute__((vector_size(vectorBytes)));
@@ -48,6 +51,11 @@ template <class T>
 CROTON_INLINE void store(T *to, Vector<T> vector) {
   __builtin_memcpy(to, &vector, sizeof(vector));
 }
+
+template <class T>
+struct AllLanes {
+  CROTON_INLINE Vector<T> load(const T *from) const { return cpu::load(from); }
+};
 
 /// The first few lanes of a vector. The others read as zero and touch no
 /// memory.
