@@ -1,11 +1,12 @@
 """Simplification of what the frameworks really write, their gradients above all."""
 
+import functools
 import re
 import subprocess
 
 import numpy as np
 import pytest
-from cases import IS_THEANO, T, lib, packed, sigmoid, theano_only, variable
+from cases import IS_THEANO, T, assert_matches, lib, packed, sigmoid, theano_only, variable
 
 import croton
 from croton.tool import TOOL
@@ -16,8 +17,7 @@ else:
     from pytensor.tensor.special import softmax
 
 
-@pytest.mark.parametrize("build", ["cpu", "cuda"], indirect=True)
-@packed
+@functools.partial(packed, ways=["cpu static", "cpu symbolic", "cuda static"])
 def test_values_and_gradients_stay_finite(p):
     def expect(cost, x, value, gradient):
         p.expect(cost, value)
@@ -134,6 +134,30 @@ def test_a_summed_diagonal_becomes_a_third_axis(style, sizes, tmp_path):
     text = optimize(tmp_path, VOLUMES[style](x, w), {x: (*sizes, 2, 5, 6), w: (3, 3, 2, 3, 3)})
     assert convolutions(text) == [(3, "1")] * 3
     assert "gather" not in text and "scatter" not in text
+
+
+@theano_only
+@pytest.mark.parametrize("build", ["cpu", "cuda"], indirect=True)
+def test_rewritten_convolutions_run_at_any_batch(build):
+    x, w, v = variable("x", rank=5), variable("w", rank=4), variable("v", rank=5)
+    videos, steps = x.shape[:2]
+    images = x.reshape((videos * steps, 2, 5, 6))
+    every = conv2d(images, w, border_mode="half").reshape((videos, steps, videos, 5, 6))
+    outputs = [
+        OWN_FILTER["arange"](every, videos, steps),
+        VOLUMES["full"](x, v),
+        conv2d(images, v[0], border_mode="full")[:, :, 1:3, 2::2],
+    ]
+    outputs += lib.grad(sum(T.tanh(output).sum() for output in outputs), [x, w, v])
+    shapes = {x: ("B", 3, 2, 5, 6), w: ("B", 2, 3, 3), v: (3, 3, 2, 3, 3)}
+    compiled = build([x, w, v], outputs, shapes=shapes)
+    plain = croton.function([x, w, v], outputs, shapes=shapes, target="interpreter", optimize=False)
+    random = np.random.RandomState(0)
+    for batch in (3, 1, 0):
+        sizes = [[batch if size == "B" else size for size in shape] for shape in shapes.values()]
+        arrays = [random.normal(0, 0.3, size).astype("float32") for size in sizes]
+        for actual, expected in zip(compiled(*arrays), plain(*arrays), strict=True):
+            assert_matches(actual, expected, f"batch {batch}")
 
 
 @pytest.mark.parametrize("rows", [40, "N"])
