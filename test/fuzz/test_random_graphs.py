@@ -60,7 +60,8 @@ def compare(seed, way, folder):
         for k, (a, b, c) in enumerate(zip(got, expected, nudged, strict=True)):
             slack = 1e-9 + 10 * np.max(abs(b - c), initial=0)
             message = f"result {k} of seed {seed} at {sizes}"
-            np.testing.assert_allclose(a, b, rtol=1e-9, atol=slack, err_msg=message, strict=True)
+            assert (a.dtype, a.shape) == (b.dtype, b.shape), message
+            np.testing.assert_allclose(a, b, rtol=1e-9, atol=slack, err_msg=message)
 
 
 @pytest.mark.parametrize(
