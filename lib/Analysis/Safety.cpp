@@ -46,6 +46,12 @@ bool isSafeAnywhere(Operation *op, const SizeRanges &ranges) {
       total += shapeOf(input)[concat.getAxis()];
     return ranges.proveEqual(total, shapeOf(concat)[concat.getAxis()]);
   }
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return !scan.getTaken() && ranges.proveNonNegative(scan.getSteps()) &&
+           llvm::all_of(scan.getBody()->without_terminator(),
+                        [&](Operation &nested) {
+                          return isSafeAnywhere(&nested, ranges);
+                        });
   if (auto convolution = dyn_cast<ConvolutionOp>(op))
     return convolution.getGroups().isConstant();
   return isa<ConstantOp, StoredOp, SizeOp, IotaOp, MapOp, ReduceOp, BroadcastOp,

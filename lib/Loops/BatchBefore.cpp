@@ -49,6 +49,26 @@ static DenseSet<Operation *> chooseSources(ArrayRef<Operation *> movable,
   return chosen;
 }
 
+/// Checks of indices made from the step's number. Outside, bounds often prove
+/// them. A check of data stays, so that its error names the step.
+static SmallVector<Operation *>
+findCounterChecks(ScanOp scan, ArrayRef<Operation *> movable) {
+  DenseSet<Value> counters;
+  for (auto [row, all] : llvm::zip(scan.getSequenceRows(), scan.getSequences()))
+    if (stripViews(all).getDefiningOp<IotaOp>())
+      counters.insert(row);
+  SmallVector<Operation *> checks;
+  for (Operation *op : movable)
+    if (llvm::all_of(inputsOf(op), [&](Value input) {
+          return !isInside(scan, input) || counters.contains(input);
+        })) {
+      counters.insert_range(op->getResults());
+      if (isa<CheckIndexOp>(op))
+        checks.push_back(op);
+    }
+  return checks;
+}
+
 void batchBefore(ScanOp scan, const ScanContext &context) {
   if (scan.getTaken())
     return;
@@ -57,6 +77,7 @@ void batchBefore(ScanOp scan, const ScanContext &context) {
   MemoryBudget budget(scan, context.memoryLimit);
   SetVector<Operation *> movable = findMovable(scan, batcher, budget);
   DenseSet<Operation *> sources = chooseSources(movable.getArrayRef(), budget);
+  sources.insert_range(findCounterChecks(scan, movable.getArrayRef()));
 
   // Copies that nothing comes to use are removed with the other dead ops.
   for (Operation *op : movable)

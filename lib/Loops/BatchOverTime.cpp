@@ -97,6 +97,7 @@ private:
   SmallVector<Value> indexEachStep(ValueRange indices);
   Value multiplyRows(Value rows, Value matrix);
   Value batchGemm(GemmOp op);
+  Value batchMap(MapOp op);
 
   Builder &builder;
   Extent steps;
@@ -136,6 +137,21 @@ Value Rules::batchGemm(GemmOp op) {
     rhs = mergeAxes(builder, rhs, 0);
   }
   return builder.reshape(builder.gemm(lhs, rhs), allShape(op));
+}
+
+/// Products come out with their steps and rows merged. A map of several stays
+/// in that shape, where a library can add one product to another.
+Value Rules::batchMap(MapOp op) {
+  SmallVector<Value> inputs = all(op.getInputs()), merged;
+  for (Value input : inputs)
+    if (auto reshape = input.getDefiningOp<ReshapeOp>();
+        reshape &&
+        (merged.empty() || shapeOf(merged[0]) == shapeOf(reshape.getInput())))
+      merged.push_back(reshape.getInput());
+  if (merged.size() < 2 || merged.size() != inputs.size())
+    return remake(builder, op, inputs, allShape(op));
+  return builder.reshape(remake(builder, op, merged, shapeOf(merged[0])),
+                         allShape(op));
 }
 
 Value Rules::batch(Operation *op) {
@@ -191,7 +207,8 @@ Value Rules::batch(Operation *op) {
         return builder.reshape(
             remake(builder, op, {images, lookup(op.getRhs())}, merged), shape);
       })
-      .Case<MapOp, ReshapeOp, PoolOp, UnpoolOp, RepoolOp, CheckOp, CheckIndexOp,
+      .Case([&](MapOp op) { return batchMap(op); })
+      .Case<ReshapeOp, PoolOp, UnpoolOp, RepoolOp, CheckOp, CheckIndexOp,
             TransferOp>([&](Operation *op) {
         return remake(builder, op, all(op->getOperands()), shape);
       })

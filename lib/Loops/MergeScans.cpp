@@ -20,16 +20,27 @@ static bool canMerge(ScanOp scan) {
   return !scan.getTaken() && !hasOwnSizes(scan);
 }
 
-/// The nearest earlier scan of the same length.
+/// The nearest earlier scan of the same length, of those that share the most
+/// inputs with this one.
 static ScanOp findPartner(ScanOp scan) {
   // Scans that are far apart would keep all between them alive for longer.
   constexpr int maxDistance = 256;
-  Operation *op = scan;
-  for (int k = 0; k < maxDistance && (op = op->getPrevNode()); ++k)
-    if (auto other = dyn_cast<ScanOp>(op);
-        other && other.getSteps() == scan.getSteps())
-      return other;
-  return nullptr;
+  DenseSet<Value> inputs(scan->operand_begin(), scan->operand_end());
+  ScanOp best;
+  int64_t mostShared = -1;
+  Operation *op = scan->getPrevNode();
+  for (int k = 0; k < maxDistance && op; ++k, op = op->getPrevNode()) {
+    auto other = dyn_cast<ScanOp>(op);
+    if (!other || other.getSteps() != scan.getSteps())
+      continue;
+    int64_t shared = llvm::count_if(
+        op->getOperands(), [&](Value input) { return inputs.contains(input); });
+    if (shared > mostShared) {
+      best = other;
+      mostShared = shared;
+    }
+  }
+  return best;
 }
 
 /// Moves what needs `first` from between the two scans to after `second`.

@@ -65,15 +65,15 @@ def ReuseForward : BatchingPass<"reuse-forward"> {
 def SinkAccumulators : BatchingPass<"sink-accumulators"> {
   let summary = "Moves `total += f(step)` out of a scan";
   let description = [{
-    The sum over the steps passes through adds, updates, concats, views and
-    invariant factors, down to these terms:
+    The sum over the steps passes through adds, updates, concats, views, sums
+    and products with an invariant factor, down to these terms:
 
     | term | becomes |
     | --- | --- |
     | a GEMM, an outer product, a filter gradient | one op that also contracts the steps |
     | a scatter that increments | one scatter |
     | a sum of a value that is stacked anyway | one reduction |
-    | a sum of another small value | an elementwise carry, reduced after the loop |
+    | another sum | a carry of its input, or of each batch row's sum, reduced after the loop |
     | per-step or costly output-only work | a stack and its sum, for the batching passes |
 
     Any other term keeps a carry.
@@ -105,7 +105,7 @@ def BatchBefore : BatchingPass<"batch-before"> {
     Products, reductions, pools, transfers and inner scans that depend on no
     carry move, with what they need. Elementwise work after them stays to be
     fused in the body, unless moving it leaves fewer tensors to read or its rows
-    are too narrow to vectorise. A stack of a per-step value is computed
+    are too narrow to vectorise. Checks of counters move too. A stack of a per-step value is computed
     outside, so a scan with no carries dissolves.
 
     A scan with an exit test is left alone: steps that it skips must not fail.

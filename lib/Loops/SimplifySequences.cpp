@@ -75,7 +75,7 @@ static bool addAtStart(ScanEditor &editor, Value row, const Rows &rows,
     return false;
   SmallVector<Rows, 1> runs = earlier.split(ranges);
   if (runs.size() != 1 || runs[0].source == rows.source ||
-      getSplatValue(runs[0].source))
+      isSplatOf(runs[0].source, 0))
     return false;
 
   Builder before = editor.before(), body = editor.atStart(),
@@ -114,16 +114,16 @@ void simplifySequences(ScanOp scan, const ScanContext &context) {
     SmallVector<Rows, 1> runs = rows.split(context.ranges);
     Builder builder = editor.before();
     Value replacement;
-    if (runs.size() > 1)
-      replacement = selectOddRow(editor, runs);
-    else if (areAllEqual(runs[0]))
+    if (runs.size() == 1 && areAllEqual(runs[0]))
       replacement = buildCommonRow(builder, runs[0]);
-    else if (runs[0].source != rows.source)
+    else if (runs.size() == 1 && runs[0].source != rows.source)
       replacement = editor.addSequence(runs[0]);
-    if (replacement)
-      row.replaceAllUsesWith(replacement);
     else if (addAtStart(editor, row, rows, context.ranges))
       continue;
+    else if (runs.size() > 1)
+      replacement = selectOddRow(editor, runs);
+    if (replacement)
+      row.replaceAllUsesWith(replacement);
     siblings.emplace_back(rows, replacement ? replacement : row);
   }
   editor.commit();

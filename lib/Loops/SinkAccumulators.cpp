@@ -2,6 +2,7 @@
 #include "Analysis/StepDependence.h"
 #include "Loops/BatchOverTime.h"
 #include "Loops/Batcher.h"
+#include "Loops/Contraction.h"
 #include "Loops/Rewrites.h"
 
 using namespace mlir;
@@ -68,15 +69,15 @@ private:
     return isSplatOf(value, 0) ? Way::Zero : ways.lookup(value);
   }
   Way choose(Operation *op);
-  SmallVector<Value> getContracted(Operation *op) const;
   SmallVector<Value> getSummands(Operation *op) const;
   bool isKept(Value value) const;
+  Axes getAxesToSumInLoop(ReduceOp reduce) const;
 
   Value sum(Value value);
+  Value buildSum(Value value);
   Value sumInCarry(Value value);
+  Value sumWidened(ReduceOp reduce);
   Value sumLinear(Operation *op);
-  Value contract(Operation *op);
-  Value contractOuterProduct(Value lhs, Value rhs, Value product);
 
   ScanEditor &editor;
   mutable ScanOp scan;
@@ -89,6 +90,9 @@ private:
   DenseMap<Value, Way> ways;
   /// Results of products that the loop does not need, and what follows them.
   DenseSet<Value> costly;
+  /// Values that nothing but the totals is made of.
+  DenseSet<Value> onlySummed;
+  DenseMap<Value, Value> sums;
   unsigned carry = 0;
 };
 
@@ -100,12 +104,22 @@ Sinker::Sinker(ScanEditor &editor, ArrayRef<unsigned> accumulators,
       ranges(context.ranges), dependence(scan, accumulators),
       batcher(editor, Batcher::Side::After, ranges),
       after(batcher.getBuilder()), budget(scan, context.memoryLimit) {
-  // Only ops that a total is made of may spend the budget.
-  DenseSet<Value> summed(totals);
   auto ops = scan.getBody()->without_terminator();
-  for (Operation &op : llvm::reverse(ops))
-    if (op.getNumResults() == 1 && summed.contains(op.getResult(0)))
-      summed.insert_range(getSummands(&op));
+  DenseSet<Value> summed(totals);
+  DenseMap<Value, size_t> summedUses;
+  for (Operation &op : llvm::reverse(ops)) {
+    if (op.getNumResults() != 1 || !summed.contains(op.getResult(0)))
+      continue;
+    Value value = op.getResult(0);
+    // Taking apart what something else needs would compute it twice.
+    if (!totals.contains(value) && !value.hasNUses(summedUses[value]))
+      continue;
+    onlySummed.insert(value);
+    for (Value summand : getSummands(&op)) {
+      summed.insert(summand);
+      ++summedUses[summand];
+    }
+  }
   for (Operation &op : ops) {
     if (op.getNumResults() != 1 || !dependence.isOutputOnly(&op))
       continue;
@@ -123,56 +137,35 @@ SmallVector<Value> Sinker::getSummands(Operation *op) const {
   if (op->hasAttr(pinnedAttrName))
     return {};
   if (auto scatter = dyn_cast<ScatterOp>(op))
-    return {scatter.getBase()};
+    return op->getOperands().take_front(scatter.getMode() == UpdateMode::Add);
   if (!isSafeAnywhere(op, ranges) && !ranges.proveLess(0, scan.getSteps()))
     return {};
-  if (isView(op) || isa<UpdateOp, ConcatOp>(op))
+  auto reduce = dyn_cast<ReduceOp>(op);
+  if (isView(op) || isa<UpdateOp, ConcatOp>(op) ||
+      (reduce && reduce.getKind() == ReduceKind::Sum))
     return op->getOperands();
+  // Of a product, the one factor that varies.
+  auto inside = llvm::filter_to_vector(
+      op->getOperands(), [&](Value value) { return isInside(scan, value); });
+  if (inside.size() != 1)
+    inside.clear();
+  if (isProduct(op))
+    return inside;
   auto map = dyn_cast<MapOp>(op);
   if (!map)
     return {};
-  ValueRange inputs = map.getInputs();
   switch (map.getFunction()) {
   case ScalarFunction::Add:
   case ScalarFunction::Sub:
   case ScalarFunction::Neg:
-    return inputs;
+    return map.getInputs();
   case ScalarFunction::Mul:
-    if (!isInside(scan, inputs[0]) && isInside(scan, inputs[1]))
-      return {inputs[1]};
-    [[fallthrough]];
+    return inside;
   case ScalarFunction::Div:
-    if (isInside(scan, inputs[0]) && !isInside(scan, inputs[1]))
-      return {inputs[0]};
-    [[fallthrough]];
+    return isInside(scan, map.getInputs()[1]) ? SmallVector<Value>() : inside;
   default:
     return {};
   }
-}
-
-/// The values that one op over all steps needs, if the op has such a form.
-SmallVector<Value> Sinker::getContracted(Operation *op) const {
-  auto varies = [&](Value value) { return dependence.varies(value); };
-  if (auto scatter = dyn_cast<ScatterOp>(op))
-    return scatter.getMode() == UpdateMode::Add
-               ? SmallVector<Value>(op->getOperands().drop_front())
-               : SmallVector<Value>();
-  if (op->getNumOperands() != 2 || !llvm::all_of(op->getOperands(), varies))
-    return {};
-  auto convolution = dyn_cast<ConvolutionOp>(op);
-  if (isa<GemmOp>(op) ||
-      (convolution && convolution.getKind() == ConvolutionKind::FilterGradient))
-    return op->getOperands();
-
-  auto lhs = op->getOperand(0).getDefiningOp<BroadcastOp>();
-  auto rhs = op->getOperand(1).getDefiningOp<BroadcastOp>();
-  if (!matchMap(op->getResult(0), ScalarFunction::Mul) || !lhs || !rhs ||
-      !isa<FloatType>(elementTypeOf(lhs)))
-    return {};
-  for (int64_t axis : otherAxes(rankOf(lhs), lhs.getAxes()))
-    if (!llvm::is_contained(rhs.getAxes(), axis))
-      return {};
-  return {lhs.getInput(), rhs.getInput()};
 }
 
 /// Whether all steps of the value will be in memory whatever its sum does.
@@ -190,21 +183,21 @@ bool Sinker::isKept(Value value) const {
 }
 
 Way Sinker::choose(Operation *op) {
-  // Rows up to these sizes cost little to stack, and stay in cache as a carry.
-  constexpr int64_t maxStackedBytes = 4 << 10, maxWidenedBytes = 256 << 10;
+  constexpr int64_t maxStackedBytes = 4 << 10;
   Value value = op->getResult(0);
   bool isTotal = totals.contains(value);
   if (dependence.of(op) == Variation::Invariant || op->hasAttr(pinnedAttrName))
     return Way::Carry;
 
-  if (SmallVector<Value> operands = getContracted(op); !operands.empty())
-    if (value.hasOneUse() && budget.reserve(batcher.findNewStacks(operands)))
+  if (auto operands = getContracted(op, dependence); !operands.empty())
+    if (onlySummed.contains(value) &&
+        budget.reserve(batcher.findNewStacks(operands)))
       return Way::Contract;
   SmallVector<Value> summands = getSummands(op);
   bool gains = llvm::any_of(
       summands, [&](Value summand) { return wayOf(summand) > Way::Zero; });
-  if (!summands.empty() && !isa<ScatterOp>(op) && value.hasOneUse() &&
-      (gains || isa<UpdateOp, ConcatOp>(op)))
+  if (!summands.empty() && !isa<ScatterOp>(op) && onlySummed.contains(value) &&
+      (gains || isProduct(op) || isa<UpdateOp, ConcatOp>(op)))
     return Way::Linear;
   if (isTotal)
     return Way::Carry;
@@ -220,8 +213,42 @@ Way Sinker::choose(Operation *op) {
   if (isKept(reduce.getInput()) &&
       budget.reserve(batcher.findNewStacks(reduce.getInput())))
     return Way::Reduce;
-  return estimateBytes(reduce.getInput()) <= maxWidenedBytes ? Way::Widen
-                                                             : Way::Carry;
+  Axes summedInLoop = getAxesToSumInLoop(reduce);
+  return summedInLoop.size() < reduce.getAxes().size() ? Way::Widen
+                                                       : Way::Carry;
+}
+
+/// The axes that a reduction must still sum in each step. A small input needs
+/// none. Of a larger one the batch is kept, which lets its rows run apart.
+Axes Sinker::getAxesToSumInLoop(ReduceOp reduce) const {
+  constexpr int64_t cachedBytes = 256 << 10, maxBytes = 4 << 20;
+  Value input = reduce.getInput();
+  Axes axes(reduce.getAxes());
+  if (estimateBytes(input) <= cachedBytes)
+    return {};
+  auto *batch = llvm::find_if(axes, [&](int64_t axis) {
+    return llvm::any_of(scan.getCarries(), [&](Value carry) {
+      return !totals.contains(carry) && rankOf(carry) > 1 &&
+             shapeOf(carry)[0] == shapeOf(input)[axis];
+    });
+  });
+  if (batch != axes.end() &&
+      estimateBytes(reduce) <=
+          maxBytes / std::max<int64_t>(estimate(shapeOf(input)[*batch]), 1))
+    axes.erase(batch);
+  return axes;
+}
+
+Value Sinker::sumWidened(ReduceOp reduce) {
+  Axes early = getAxesToSumInLoop(reduce), late;
+  for (auto [position, axis] :
+       llvm::enumerate(otherAxes(rankOf(reduce.getInput()), early)))
+    if (llvm::is_contained(reduce.getAxes(), axis))
+      late.push_back(position);
+  Value total = sumInCarry(
+      Builder(reduce).reduce(ReduceKind::Sum, reduce.getInput(), early));
+  after.setLoc(reduce.getLoc());
+  return after.reduce(ReduceKind::Sum, total, late);
 }
 
 Value Sinker::sumInCarry(Value value) {
@@ -254,65 +281,14 @@ Value Sinker::sumLinear(Operation *op) {
                     after.splat(typeOf(total), 0.0)});
 }
 
-/// Axes that both broadcasts' inputs have are the batch of a GEMM, and the
-/// others its rows and columns.
-Value Sinker::contractOuterProduct(Value lhs, Value rhs, Value product) {
-  ArrayRef<int64_t> lhsAxes = lhs.getDefiningOp<BroadcastOp>().getAxes();
-  ArrayRef<int64_t> rhsAxes = rhs.getDefiningOp<BroadcastOp>().getAxes();
-  ArrayRef<Extent> shape = shapeOf(product);
-  Axes rows = otherAxes(shape.size(), rhsAxes);
-  Axes columns = otherAxes(shape.size(), lhsAxes);
-  Axes batch(lhsAxes);
-  llvm::erase_if(batch, [&](int64_t k) { return llvm::is_contained(rows, k); });
-
-  auto arrange = [&](Value operand, ArrayRef<int64_t> own) {
-    auto broadcast = operand.getDefiningOp<BroadcastOp>();
-    ArrayRef<int64_t> axes = broadcast.getAxes();
-    Axes order;
-    for (int64_t axis : llvm::concat<const int64_t>(batch, own))
-      order.push_back(llvm::find(axes, axis) - axes.begin() + 1);
-    order.insert(order.begin() + batch.size(), 0);
-    Shape matrix{getStepsTaken(scan), croton::product(pickAxes(shape, own))};
-    if (!batch.empty())
-      matrix.insert(matrix.begin(), croton::product(pickAxes(shape, batch)));
-    return after.reshape(
-        after.transpose(batcher.all(broadcast.getInput()), order), matrix);
-  };
-  Value left = transposeMatrix(after, arrange(lhs, rows));
-  Value total = after.gemm(left, arrange(rhs, columns));
-  Axes order = batch;
-  order.append(rows);
-  order.append(columns);
-  return after.transpose(after.reshape(total, pickAxes(shape, order)),
-                         invert(order));
-}
-
-Value Sinker::contract(Operation *op) {
-  Value result = op->getResult(0), lhs = op->getOperand(0),
-        rhs = op->getOperand(1);
-  if (isa<MapOp>(op))
-    return contractOuterProduct(lhs, rhs, result);
-  SmallVector<Value> operands;
-  if (isa<ScatterOp>(op)) {
-    operands.push_back(sum(lhs));
-    for (Value operand : op->getOperands().drop_front())
-      operands.push_back(batcher.all(operand));
-  } else if (isa<ConvolutionOp>(op)) {
-    for (Value operand : {lhs, rhs})
-      operands.push_back(mergeAxes(after, batcher.all(operand), 0));
-  } else {
-    int64_t inner = rankOf(result) - 2;
-    auto joinSteps = [&](Value all) {
-      return mergeAxes(after, moveAxis(after, all, 0, inner), inner);
-    };
-    operands.push_back(transposeMatrix(
-        after, joinSteps(transposeMatrix(after, batcher.all(lhs)))));
-    operands.push_back(joinSteps(batcher.all(rhs)));
-  }
-  return remake(after, op, operands, shapeOf(result));
-}
-
 Value Sinker::sum(Value value) {
+  if (Value known = sums.lookup(value))
+    return known;
+  Value total = buildSum(value);
+  return sums[value] = total;
+}
+
+Value Sinker::buildSum(Value value) {
   Operation *op = value.getDefiningOp();
   auto sumAxes = [&](Value input, ArrayRef<int64_t> axes) {
     after.setLoc(value.getLoc());
@@ -326,7 +302,9 @@ Value Sinker::sum(Value value) {
   case Way::Linear:
     return sumLinear(op);
   case Way::Contract:
-    return contract(op);
+    return contract(batcher, op,
+                    isa<ScatterOp>(op) ? sum(op->getOperand(0)) : nullptr,
+                    ranges);
   case Way::Reduce: {
     Axes axes{0};
     for (int64_t axis : cast<ReduceOp>(op).getAxes())
@@ -334,7 +312,7 @@ Value Sinker::sum(Value value) {
     return sumAxes(batcher.all(op->getOperand(0)), axes);
   }
   case Way::Widen:
-    return sumAxes(sumInCarry(op->getOperand(0)), cast<ReduceOp>(op).getAxes());
+    return sumWidened(cast<ReduceOp>(op));
   case Way::Stack:
     return sumAxes(batcher.all(value), {0});
   }

@@ -28,6 +28,10 @@ public:
   void addGraphPasses(OpPassManager &function) {
     function.addPass(createInsertChecks());
     addOptional(function, createPlace());
+    // Theano copies an inner scan for each gradient, and the copies differ once
+    // their dead state has gone.
+    if (options.optimize)
+      function.addPass(createCSEPass());
     addCleanUp(function);
     addOptional(function, createIndexAlgebra());
     addOptional(function, createHoistInvariants());
@@ -50,6 +54,8 @@ public:
     addCleanUp(function);
 
     // These shape what is left in the loops.
+    addOptional(function, createMergeScans());
+    addCleanUp(function);
     addOptional(function, createMergeGemms());
     addOptional(function, createFuseSequences());
     addOptional(function, createHoistInvariants());

@@ -319,6 +319,9 @@ class Generator(Writer):
             value = make(self.any())
             self.pool.append(value)
 
+    def outputs(self, count):
+        return self.pool[-2:] + self.random.sample(self.pool, count)
+
 
 @dataclass
 class Model:
@@ -327,8 +330,8 @@ class Model:
     state: dict
 
 
-def generate(seed, ops=40):
-    graph = Generator(seed)
+def generate(seed, ops=40, kind=Generator):
+    graph = kind(seed)
     shapes = [graph.shape() for _ in range(3)] + ([NAMED_SIZES] if graph.symbolic else [])
     inputs = {f"x{k}": graph.fresh(shape) for k, shape in enumerate(shapes)}
     graph.symbolic, symbolic = False, graph.symbolic
@@ -339,7 +342,7 @@ def generate(seed, ops=40):
     graph.random.shuffle(graph.pool)
     graph.grow(ops)
 
-    outputs = graph.pool[-2:] + graph.random.sample(graph.pool, ops // 6)
+    outputs = graph.outputs(ops // 6)
     updates = {name: graph.successor(value) for name, value in state.items()}
     arguments = [
         f'{value.name}: !graph.tensor<{value.type}> {{graph.name = "{name}"{extra}}}'
