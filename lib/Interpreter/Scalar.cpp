@@ -28,15 +28,14 @@ static T truncate(double value) {
 
 template <class To, class From>
 static To convert(From value) {
-  if constexpr (!std::is_same_v<From, double> || !std::is_integral_v<To> ||
-                std::is_same_v<To, bool>)
-    return static_cast<To>(value);
-  else if constexpr (sizeof(To) < 4 || std::is_same_v<To, int32_t>)
-    return static_cast<To>(truncate<int32_t>(value));
-  else if (std::is_same_v<To, uint64_t> && value >= 0x1p63 && value < 0x1p64)
-    return static_cast<To>(value);
-  else
-    return static_cast<To>(truncate<int64_t>(value));
+  if constexpr (std::is_same_v<From, double> && std::is_integral_v<To> &&
+                !std::is_same_v<To, bool>) {
+    if (sizeof(To) < 4 || std::is_same_v<To, int32_t>)
+      return static_cast<To>(truncate<int32_t>(value));
+    if (!std::is_same_v<To, uint64_t> || !(value >= 0x1p63 && value < 0x1p64))
+      return static_cast<To>(truncate<int64_t>(value));
+  }
+  return static_cast<To>(value);
 }
 
 Scalar interpreter::load(const rt::Array &array, int64_t offset) {

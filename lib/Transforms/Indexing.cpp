@@ -17,7 +17,7 @@ static std::optional<Lattice> findLattice(Op op, Value part,
   std::optional<Lattice> lattice;
   bool solved = op.getInBounds() && space.solve([&] {
     Coordinates position = space.getPosition();
-    Coordinates source(ArrayRef(position).drop_front(leading));
+    Coordinates source(position.begin() + leading, position.end());
     position.truncate(leading);
     for (auto [index, axis] : llvm::zip(op.getIndices(), op.getAxes())) {
       std::optional<Extent> coordinate = space.valueAt(index, position);
@@ -33,8 +33,10 @@ static std::optional<Lattice> findLattice(Op op, Value part,
 
 /// Whether the affine indices alone tell all positions apart.
 static bool hasDistinctTargets(ScatterOp op, const SizeRanges &ranges) {
+  if (!op.getInBounds())
+    return false;
   IndexSpace space(shapeOf(op.getIndices()[0]), ranges);
-  return op.getInBounds() && space.solve([&] {
+  return space.solve([&] {
     Coordinates known;
     for (Value index : op.getIndices())
       known.push_back(space.valueAt(index, space.getPosition()).value_or(0));

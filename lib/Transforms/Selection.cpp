@@ -21,7 +21,7 @@ bool Selection::moveTo(std::optional<Coordinates> next) {
 template <class Op>
 bool Selection::followIndices(Op op) {
   size_t leading = rankOf(op.getIndices()[0]);
-  Coordinates at(ArrayRef(position).take_front(leading));
+  Coordinates at(position.begin(), position.begin() + leading);
   position.erase(position.begin(), position.begin() + leading);
   for (auto [indices, axis] : llvm::zip(op.getIndices(), op.getAxes())) {
     std::optional<Extent> coordinate = space.valueAt(indices, at);

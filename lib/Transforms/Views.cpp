@@ -59,9 +59,11 @@ static Value retrace(Value result, Rewriter &rewriter) {
   std::optional<Lattice> lattice;
   if (!space.solve([&] {
         std::optional<Coordinates> position = space.getPosition();
-        for (Operation *view : chain.getOps())
-          if (!(position = space.throughView(view, *position)))
+        for (Operation *view : chain.getOps()) {
+          position = space.throughView(view, *position);
+          if (!position)
             return false;
+        }
         lattice = Lattice::of(space, *position, shapeOf(chain.getSource()));
         return lattice.has_value();
       }))
