@@ -1,5 +1,5 @@
 // Linear work on increments of zeros is done on the incremented elements only.
-#include "Transforms/Axes.h"
+#include "Transforms/IndexSpace.h"
 #include "Transforms/Rules.h"
 
 using namespace croton;
@@ -57,6 +57,41 @@ private:
 
 } // namespace
 
+/// Whether `value` is itself a running total of increments.
+static bool startsFromZeros(Value value) {
+  Value source = Chain(value, Increment::adds).getSource();
+  if (auto carry = dyn_cast<BlockArgument>(source))
+    if (auto scan = dyn_cast<ScanOp>(carry.getOwner()->getParentOp());
+        scan && carry.getArgNumber() < scan.getNumCarries())
+      source = scan.getInitial()[carry.getArgNumber()];
+  return isZero(source);
+}
+
+/// Small increments of one weight would each be rounded away, where their total
+/// is not. This moves each total to the last position with its target, and
+/// leaves zeros in the others. Null where a dense sum costs less.
+static Value totalRepeats(ScatterOp op, Value value, Rewriter &rewriter) {
+  Value first = op.getIndices()[0];
+  Shape targets = pickAxes(shapeOf(op), op.getAxes());
+  if (2 * estimateSize(shapeOf(value)) + estimateSize(targets) >=
+      2 * estimateSize(shapeOf(op)))
+    return nullptr;
+  Value positions = rewriter.reshape(
+      rewriter.iota(typeOf(first).getNumElements()), shapeOf(first));
+  Axes all = axisRange(0, targets.size());
+  Value table = rewriter.splat(typeOf(positions).withShape(targets), 0.0);
+  table = rewriter.scatter(UpdateMode::Set, table, positions, op.getIndices(),
+                           all, op.getInBounds());
+  Value last = rewriter.gather(table, op.getIndices(), all, op.getInBounds());
+
+  Shape rows(shapeOf(value).drop_front(rankOf(first)));
+  rows.insert(rows.begin(), typeOf(first).getNumElements());
+  Value zeros = rewriter.splat(typeOf(value).withShape(rows), 0.0);
+  return rewriter.reshape(
+      rewriter.scatter(UpdateMode::Add, zeros, value, last, {0}, true),
+      shapeOf(value));
+}
+
 /// The map with its operand `k` as the increment.
 static Value mapIncrement(MapOp op, unsigned k, Rewriter &rewriter) {
   Chain views = Chain::ofRenumberings(op.getOperand(k), rewriter);
@@ -77,8 +112,15 @@ static Value mapIncrement(MapOp op, unsigned k, Rewriter &rewriter) {
     if (!isScalar && estimateSize(shapeOf(value)) > estimateSize(shapeOf(base)))
       return nullptr;
     value = rewriter.map(function, {value, increment->read(other, rewriter)});
-  } else if (function == Fn::Sub && k == 1) {
-    value = rewriter.neg(value);
+  } else {
+    if (function == Fn::Sub && k == 1)
+      value = rewriter.neg(value);
+    auto scatter = views.getSource().getDefiningOp<ScatterOp>();
+    if (scatter && isFloat(op) && !startsFromZeros(op.getOperand(1 - k)) &&
+        !hasDistinctTargets(scatter, rewriter.ranges))
+      value = totalRepeats(scatter, value, rewriter);
+    if (!value)
+      return nullptr;
   }
   base = k == 0 ? rewriter.map(function, {base, other})
                 : rewriter.map(function, {other, base});

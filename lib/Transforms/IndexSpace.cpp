@@ -254,3 +254,26 @@ IndexSpace::valueAt(Value tensor, const Coordinates &position, int depth) {
   }
   return std::nullopt;
 }
+
+bool transforms::hasDistinctTargets(ScatterOp op, const SizeRanges &ranges) {
+  if (!op.getInBounds())
+    return false;
+  IndexSpace space(shapeOf(op.getIndices()[0]), ranges);
+  return space.solve([&] {
+    Coordinates known;
+    for (Value index : op.getIndices())
+      known.push_back(space.valueAt(index, space.getPosition()).value_or(0));
+    // An index with one digit left gives that digit away.
+    size_t open = space.getDigits().size();
+    for (size_t round = 0; round < known.size(); ++round)
+      for (Extent index : known)
+        if (Variables digits = space.variablesOf(index);
+            digits.size() == 1 &&
+            space.slopeOf(index, digits[0]).isConstant()) {
+          --open;
+          for (Extent &other : known)
+            other = space.substitute(other, digits[0], 0);
+        }
+    return open == 0;
+  });
+}

@@ -80,6 +80,9 @@ private:
   std::optional<std::pair<int64_t, Extent>> wantedSplit;
 };
 
+/// Whether the affine indices alone tell all positions apart.
+bool hasDistinctTargets(graph::ScatterOp op, const SizeRanges &ranges);
+
 /// Affine positions that views can reach: no digit moves along two axes, and
 /// the digits of one axis do not overlap.
 class Lattice {

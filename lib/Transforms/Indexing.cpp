@@ -31,30 +31,6 @@ static std::optional<Lattice> findLattice(Op op, Value part,
   return solved ? lattice : std::nullopt;
 }
 
-/// Whether the affine indices alone tell all positions apart.
-static bool hasDistinctTargets(ScatterOp op, const SizeRanges &ranges) {
-  if (!op.getInBounds())
-    return false;
-  IndexSpace space(shapeOf(op.getIndices()[0]), ranges);
-  return space.solve([&] {
-    Coordinates known;
-    for (Value index : op.getIndices())
-      known.push_back(space.valueAt(index, space.getPosition()).value_or(0));
-    // An index with one digit left gives that digit away.
-    size_t open = space.getDigits().size();
-    for (size_t round = 0; round < known.size(); ++round)
-      for (Extent index : known)
-        if (Variables digits = space.variablesOf(index);
-            digits.size() == 1 &&
-            space.slopeOf(index, digits[0]).isConstant()) {
-          --open;
-          for (Extent &other : known)
-            other = space.substitute(other, digits[0], 0);
-        }
-    return open == 0;
-  });
-}
-
 /// One element in each row, as in the gradient of a cross-entropy, is chosen by
 /// a comparison inside the kernel that computes the base.
 static Value compareInsteadOfScatter(ScatterOp op, Rewriter &rewriter) {

@@ -21,7 +21,8 @@ def Simplify : Pass<"croton-simplify", "::mlir::func::FuncOp"> {
       subtensor or gather moves above a map or reduction that only it reads.
     - Gathers and scatters with affine indices become views and updates.
     - Linear work on an increment of zeros touches only the incremented
-      elements, and a sum of disjoint increments becomes one concat.
+      elements, and a sum of disjoint increments becomes one concat. Increments
+      of one element are still totalled before they are added to a weight.
     - Transposes fold into GEMMs. A sum over a product of broadcasts, and a
       convolution whose filter covers its input, become GEMMs.
 

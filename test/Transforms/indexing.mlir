@@ -52,6 +52,17 @@ func.func @embedding_update(%w: !graph.tensor<f32[100, 4]>, %i: !graph.tensor<i6
   return %new : !graph.tensor<f32[100, 4]>
 }
 
+// CHECK-LABEL: @more_indices_than_rows(
+// CHECK: graph.scatter add
+// CHECK-NEXT: graph.map add %arg0
+func.func @more_indices_than_rows(%w: !graph.tensor<f32[5, 4]>, %i: !graph.tensor<i64[8]>, %g: !graph.tensor<f32[8, 4]>)
+    -> !graph.tensor<f32[5, 4]> {
+  %zeros = graph.constant dense<0.0> : tensor<5x4xf32>
+  %dw = graph.scatter add %zeros[%i] axes [0] with %g : f32[5, 4], f32[8, 4], i64[8]
+  %new = graph.map add %w, %dw : f32[5, 4]
+  return %new : !graph.tensor<f32[5, 4]>
+}
+
 // Squares of repeated rows do not add up, and of two sets only the last counts.
 // CHECK-LABEL: @not_linear(
 // CHECK: graph.map mul {{.*}} f32[9]

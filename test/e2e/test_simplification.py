@@ -53,6 +53,17 @@ def test_values_and_gradients_stay_finite(p):
     expect(T.log(T.exp(logits).sum(1)), logits, [1000, 5 + log2], [[0, 1], [0.5, 0.5]])
 
 
+@functools.partial(packed, ways=["cpu static", "cpu symbolic", "cuda static"])
+def test_repeated_rows_lose_no_increment(p):
+    """Each increment is a quarter of the weight's last bit, and there are 64 for one row."""
+    for rows in (3, 1000):
+        table, words = p.input(np.ones((rows, 4)), "float32"), p.input([2] * 64 + [0], "int64")
+        new = table + np.float32(2**-25) * lib.grad(table[words].sum(), table)
+        expected = np.zeros((rows, 4))
+        expected[2] = 1
+        p.expect((new - 1) * np.float32(2**19), expected)
+
+
 def optimize(folder, output, shapes):
     """The optimised graph of `output` and its gradients, checked pass by pass."""
     floats = [x for x in shapes if x.dtype == "float32"]
