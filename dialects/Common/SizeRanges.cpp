@@ -38,6 +38,11 @@ StringRef SizeRanges::lastSymbolOf(Extent extent) const {
 }
 
 bool SizeRanges::assumeNonNegative(Extent fact) {
+  int budget = proofBudget;
+  return assume(fact, budget);
+}
+
+bool SizeRanges::assume(Extent fact, int &budget) {
   if (fact.isConstant())
     return false;
   const Term &first = fact.getTerms()[0];
@@ -45,13 +50,13 @@ bool SizeRanges::assumeNonNegative(Extent fact) {
       fact.getOffset() < 0) {
     const Atom *atom = first.factors[0];
     if (first.factors.size() == 1 && atom->kind == Atom::Kind::Ramp)
-      return assumeNonNegative(fact.substitute(atom, atom->operand));
+      return assume(fact.substitute(atom, atom->operand), budget);
     auto isSize = [&](const Atom *factor) {
-      return proveNonNegative(Extent::of(factor));
+      return prove(Extent::of(factor), budget);
     };
     if (first.factors.size() > 1 && all_of(first.factors, isSize)) {
       for (const Atom *factor : first.factors)
-        assumeNonNegative(Extent::of(factor) - 1);
+        assume(Extent::of(factor) - 1, budget);
       return true;
     }
   }
@@ -64,13 +69,13 @@ bool SizeRanges::assumeNonNegative(Extent fact) {
   SizeRange range = get(symbol);
   if (slope->getOffset() > 0) {
     Extent lower = ceilDiv(-rest, *slope);
-    if (range.lower && !proveAtMost(*range.lower, lower))
-      return proveAtMost(lower, *range.lower);
+    if (range.lower && !prove(lower - *range.lower, budget))
+      return prove(*range.lower - lower, budget);
     range.lower = lower;
   } else {
     Extent upper = floorDiv(rest, -*slope);
-    if (range.upper && !proveAtMost(upper, *range.upper))
-      return proveAtMost(*range.upper, upper);
+    if (range.upper && !prove(*range.upper - upper, budget))
+      return prove(upper - *range.upper, budget);
     range.upper = upper;
   }
   entries[symbol].range = range;
@@ -157,7 +162,7 @@ bool SizeRanges::proveByCases(Extent extent, const Atom *ramp,
     return true;
   auto holdsGiven = [&](Extent fact, Extent claim) {
     SizeRanges narrowed = *this;
-    narrowed.assumeNonNegative(fact);
+    narrowed.assume(fact, budget);
     return narrowed.prove(claim, budget);
   };
   return holdsGiven(operand, ifPositive) &&

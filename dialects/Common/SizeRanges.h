@@ -33,6 +33,7 @@ public:
   Extent simplify(Extent extent) const;
 
 private:
+  bool assume(Extent fact, int &budget);
   bool prove(Extent extent, int &budget) const;
   bool proveTermwise(Extent extent, int &budget) const;
   bool proveByBound(Extent extent, llvm::StringRef symbol, int &budget) const;

@@ -16,44 +16,6 @@ using namespace croton::graph;
 
 namespace {
 
-struct Interval {
-  Extent lowest, highest;
-};
-
-/// Bounds on the elements of an i64 tensor, or of any integer constant.
-std::optional<Interval> intervalOf(Value value, int depth = 0) {
-  Operation *op = stripViews(value).getDefiningOp();
-  if (auto iota = dyn_cast_or_null<IotaOp>(op))
-    return Interval{0, shapeOf(iota)[0] - 1};
-  if (auto size = dyn_cast_or_null<SizeOp>(op))
-    return Interval{size.getValue(), size.getValue()};
-  if (auto constant = dyn_cast_or_null<ConstantOp>(op)) {
-    // Read as signed, a large unsigned index looks negative and gets checked.
-    int64_t lowest = Extent::limit, highest = -Extent::limit;
-    for (const APInt &element : constant.getElements().getValues<APInt>()) {
-      lowest = std::min(lowest, element.getSExtValue());
-      highest = std::max(highest, element.getSExtValue());
-    }
-    return Interval{lowest, highest};
-  }
-  auto map = dyn_cast_or_null<MapOp>(op);
-  if (!map || map.getNumOperands() != 2 || depth > 4 ||
-      !elementTypeOf(map).isSignlessInteger(64))
-    return std::nullopt;
-  std::optional<Interval> a = intervalOf(map.getOperand(0), depth + 1),
-                          b = intervalOf(map.getOperand(1), depth + 1);
-  if (!a || !b)
-    return std::nullopt;
-  if (map.getFunction() == ScalarFunction::Add)
-    return Interval{a->lowest + b->lowest, a->highest + b->highest};
-  if (map.getFunction() == ScalarFunction::Sub)
-    return Interval{a->lowest - b->highest, a->highest - b->lowest};
-  if (map.getFunction() == ScalarFunction::Mul &&
-      a->lowest.getConstant() >= 0 && b->lowest.getConstant() >= 0)
-    return Interval{a->lowest * b->lowest, a->highest * b->highest};
-  return std::nullopt;
-}
-
 /// Walks one block, knowing what the checks before each op have shown.
 class Checker {
 public:
@@ -145,11 +107,6 @@ LogicalResult Checker::checkSlice(Operation *op, Value part,
 Value Checker::checkIndex(Operation *op, Value index, int64_t axis) {
   Value whole = op->getOperand(0);
   Extent size = shapeOf(whole)[axis];
-  std::optional<Interval> interval = intervalOf(index);
-  if (interval && ranges.proveNonNegative(interval->lowest) &&
-      ranges.proveLess(interval->highest, size))
-    return index;
-
   graph::Builder builder(op);
   auto broadcast = index.getDefiningOp<BroadcastOp>();
   if (broadcast && ranges.proveLess(0, typeOf(index).getNumElements()))

@@ -10,10 +10,10 @@ defvar ForGpu = Option<"forGpu", "gpu", "bool", "false",
 def InsertChecks : GraphPass<"croton-insert-checks"> {
   let summary = "Make every way to fail an op of its own";
   let description = [{
-    Verifies the model, puts a `check_index` before each gather or scatter whose
-    indices may be out of range, and a `require` before each op whose symbolic
-    sizes may not fit. All other ops are then safe wherever those have run, so
-    later passes can move and fuse them freely.
+    Verifies the model, puts a `check_index` before each index of a gather or
+    scatter, and a `require` before each op whose symbolic sizes may not fit.
+    All other ops are then safe wherever those have run, so later passes can
+    move and fuse them freely. --croton-simplify drops checks that cannot fail.
   }];
 }
 

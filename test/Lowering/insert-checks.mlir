@@ -14,19 +14,6 @@ func.func @from_data(%x: !graph.tensor<f32[5]> {graph.name = "x"}, %i: !graph.te
 }
 
 // -----
-// CHECK-LABEL: @known_in_range
-// CHECK-NOT: check_index
-// CHECK-NOT: require
-// CHECK: in_bounds
-func.func @known_in_range(%x: !graph.tensor<f32[T, 3]>) -> !graph.tensor<f32[T]> {
-  %rows = graph.iota : i64[T]
-  %two = graph.constant dense<2> : tensor<i64>
-  %columns = graph.broadcast %two axes [] : i64[] -> i64[T]
-  %0 = graph.gather %x[%rows, %columns] axes [0, 1] : f32[T, 3], i64[T], i64[T] -> f32[T]
-  return %0 : !graph.tensor<f32[T]>
-}
-
-// -----
 // The first slice fits any T, the second needs a row, and the third knows it.
 // CHECK-LABEL: @slices
 // CHECK-NEXT: graph.subtensor
