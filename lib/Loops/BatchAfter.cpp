@@ -2,6 +2,8 @@
 #include "Loops/Batcher.h"
 #include "Loops/Rewrites.h"
 
+#include "llvm/ADT/EquivalenceClasses.h"
+
 using namespace mlir;
 
 namespace croton::graph {
@@ -31,6 +33,48 @@ static DenseSet<Operation *> findMovable(ScanOp scan,
   return movable;
 }
 
+/// The connected groups of movable ops that hold a kernel of their own, and
+/// need no more bytes stacked than they stack themselves.
+static DenseSet<Operation *>
+findFreeGroups(ScanOp scan, const DenseSet<Operation *> &movable,
+               const Batcher &batcher) {
+  llvm::EquivalenceClasses<Operation *> groups;
+  SmallVector<Operation *> ops;
+  for (Operation &op : scan.getBody()->without_terminator())
+    if (movable.contains(&op)) {
+      ops.push_back(&op);
+      groups.insert(&op);
+      for (Value input : inputsOf(&op))
+        if (movable.contains(input.getDefiningOp()))
+          groups.unionSets(&op, input.getDefiningOp());
+    }
+
+  DenseMap<Operation *, int64_t> addedBytes;
+  DenseSet<Operation *> withKernel, free;
+  DenseSet<std::pair<Operation *, Value>> counted;
+  for (Operation *op : ops) {
+    Operation *group = groups.getLeaderValue(op);
+    SmallVector<Value> inputs = inputsOf(op);
+    llvm::erase_if(inputs, [&](Value input) {
+      return movable.contains(input.getDefiningOp());
+    });
+    for (Value row : batcher.findNewStacks(inputs))
+      if (counted.insert({group, row}).second)
+        addedBytes[group] += estimateBytes(row);
+    if (needsOwnKernel(op))
+      withKernel.insert(group);
+  }
+  for (Value row : scan.getStackRows())
+    if (movable.contains(row.getDefiningOp()))
+      addedBytes[groups.getLeaderValue(row.getDefiningOp())] -=
+          estimateBytes(row);
+  for (Operation *op : ops)
+    if (Operation *group = groups.getLeaderValue(op);
+        withKernel.contains(group) && addedBytes.lookup(group) <= 0)
+      free.insert(op);
+  return free;
+}
+
 void batchAfter(ScanOp scan, const ScanContext &context) {
   StepDependence dependence(scan);
   ScanEditor editor(scan);
@@ -40,7 +84,7 @@ void batchAfter(ScanOp scan, const ScanContext &context) {
       findMovable(scan, dependence, batcher, budget);
 
   // An op in `costly` is, or follows, one that gains from leaving.
-  DenseSet<Operation *> moved, costly;
+  DenseSet<Operation *> moved, costly = findFreeGroups(scan, movable, batcher);
   for (Operation &op : scan.getBody()->without_terminator()) {
     if (!movable.contains(&op))
       continue;
@@ -54,7 +98,7 @@ void batchAfter(ScanOp scan, const ScanContext &context) {
     });
     if (gains)
       llvm::append_range(stacks, op.getResults());
-    if (follows || (gains && budget.reserve(stacks)))
+    if (follows || costly.contains(&op) || (gains && budget.reserve(stacks)))
       costly.insert(&op);
     else if (!stacks.empty())
       continue;

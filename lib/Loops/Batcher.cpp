@@ -24,7 +24,8 @@ Batcher::Batcher(ScanEditor &editor, Side side, const SizeRanges &ranges)
     : editor(editor), scan(editor.getScan()), ranges(ranges),
       builder(side == Side::Before ? editor.before() : editor.after()),
       steps(getStepsTaken(scan)), reversed(walksBackwards(scan)),
-      hasRequire(!scan.getBody()->getOps<RequireOp>().empty()) {
+      hasRequire(!scan.getBody()->getOps<RequireOp>().empty()),
+      definesSizes(hasOwnSizes(scan)) {
   assert((side == Side::After || !scan.getTaken()) &&
          "an exit test may skip any step");
   if (side == Side::After)
@@ -79,7 +80,7 @@ Value Batcher::getNextIfComputed(Value carry) const {
 /// Whether the op is a view or a constant that is better made again outside
 /// than stacked. A slice is not, where all of its input would need a stack.
 bool Batcher::isRebuilt(Operation *op) const {
-  if (!op || (!isView(op) && !isa<ConstantOp>(op)) ||
+  if (!op || definesSizes || (!isView(op) && !isa<ConstantOp>(op)) ||
       op->hasAttr(pinnedAttrName) || !isSafeAnywhere(op, ranges))
     return false;
   return !isa<SubtensorOp>(op) || !findNewStack(op->getOperand(0));

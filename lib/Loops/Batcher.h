@@ -54,7 +54,7 @@ private:
   const SizeRanges &ranges;
   Builder builder;
   Extent steps;
-  bool reversed, hasRequire;
+  bool reversed, hasRequire, definesSizes;
   llvm::DenseMap<mlir::Value, mlir::Value> batched;
   llvm::DenseMap<mlir::Value, unsigned> stackOf;
 };

@@ -45,28 +45,14 @@ static void mergeSiblings(ScanOp scan) {
   }
 }
 
-static bool isPartialSum(ScanOp scan, Value value) {
-  if (!isInside(scan, value) || !matchMap(value, ScalarFunction::Add) ||
-      !value.hasOneUse())
-    return false;
-  auto user = dyn_cast<MapOp>(*value.user_begin());
-  return user && user.getFunction() == ScalarFunction::Add &&
-         user->getBlock() == scan.getBody();
-}
-
 /// `a * U + b * V` is `concat(a, b) * concat(U, V)`.
 static void mergeTerms(ScanOp scan, MapOp sum) {
   Products products;
-  SmallVector<Value> others, pending(llvm::reverse(sum.getInputs()));
-  while (!pending.empty()) {
-    Value term = pending.pop_back_val();
+  SmallVector<Value> others;
+  for (Value term : getTerms(scan, sum)) {
     auto product = matchGemm(scan, term.getDefiningOp());
-    if (isPartialSum(scan, term))
-      llvm::append_range(pending,
-                         llvm::reverse(term.getDefiningOp()->getOperands()));
-    else if (product && term.hasOneUse() &&
-             (products.empty() ||
-              products[0].dataOperand == product->dataOperand))
+    if (product && term.hasOneUse() &&
+        (products.empty() || products[0].dataOperand == product->dataOperand))
       products.push_back(*product);
     else
       others.push_back(term);
@@ -90,7 +76,8 @@ void mergeGemms(ScanOp scan, const ScanContext &) {
   mergeSiblings(scan);
   SmallVector<MapOp> sums;
   for (MapOp map : scan.getBody()->getOps<MapOp>())
-    if (map.getFunction() == ScalarFunction::Add && !isPartialSum(scan, map))
+    if (map.getFunction() == ScalarFunction::Add &&
+        !findEnclosingSum(scan, map))
       sums.push_back(map);
   for (MapOp sum : sums)
     mergeTerms(scan, sum);

@@ -41,6 +41,7 @@ static void rewriteScans(func::FuncOp function, Rewrite rewrite,
 namespace croton {
 #define GEN_PASS_DEF_BATCHAFTER
 #define GEN_PASS_DEF_BATCHBEFORE
+#define GEN_PASS_DEF_DEFERADDS
 #define GEN_PASS_DEF_FOLDCOUNTERS
 #define GEN_PASS_DEF_FUSESEQUENCES
 #define GEN_PASS_DEF_HOISTINVARIANTS
@@ -116,6 +117,10 @@ struct FuseSequences : impl::FuseSequencesBase<FuseSequences> {
   void runOnOperation() override {
     rewriteScans(getOperation(), fuseSequences);
   }
+};
+
+struct DeferAdds : impl::DeferAddsBase<DeferAdds> {
+  void runOnOperation() override { rewriteScans(getOperation(), deferAdds); }
 };
 
 struct SplitScans : impl::SplitScansBase<SplitScans> {

@@ -118,7 +118,8 @@ def BatchAfter : BatchingPass<"batch-after"> {
     The ops that `--croton-batch-before` would move, where they feed only
     stacks, move with all that follows them, and their operands are stacked.
     Other elementwise work moves only where it depends on no carry, and a
-    reduction only where its input needs no new stack.
+    reduction only where its input needs no new stack, or where all the work
+    around it can move for no more stacked bytes.
   }];
 }
 
@@ -127,6 +128,14 @@ def FuseSequences : LoopPass<"fuse-sequences"> {
   let description = [{
     Adding a bias to a GEMM's result before a scan is a pass over memory. In
     the body it joins the cell's kernel.
+  }];
+}
+
+def DeferAdds : LoopPass<"defer-adds"> {
+  let summary = "Ends a step with its product, not with a kernel after it";
+  let description = [{
+    `h = product + rest`, where only maps read `h` in the next step, becomes two
+    carries that those maps add. A gradient scan is then one cell and one GEMM.
   }];
 }
 

@@ -39,4 +39,24 @@ Value WeightedProduct::build(Builder &builder, Value data,
   return remake(builder, op, {data, weights}, shape);
 }
 
+MapOp findEnclosingSum(ScanOp scan, Value value) {
+  if (!value.hasOneUse() || value.user_begin()->getBlock() != scan.getBody())
+    return nullptr;
+  auto user = dyn_cast<MapOp>(*value.user_begin());
+  return user && user.getFunction() == ScalarFunction::Add ? user : nullptr;
+}
+
+SmallVector<Value> getTerms(ScanOp scan, MapOp sum) {
+  SmallVector<Value> terms, pending(llvm::reverse(sum.getInputs()));
+  while (!pending.empty()) {
+    Value term = pending.pop_back_val();
+    MapOp add = matchMap(term, ScalarFunction::Add);
+    if (add && isInside(scan, term) && term.hasOneUse())
+      llvm::append_range(pending, llvm::reverse(add.getInputs()));
+    else
+      terms.push_back(term);
+  }
+  return terms;
+}
+
 } // namespace croton::graph

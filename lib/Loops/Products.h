@@ -1,4 +1,5 @@
-// GEMMs and convolutions seen alike, as weights applied to channels.
+// GEMMs and convolutions seen alike, as weights applied to channels, and
+// the sums that they are terms of.
 #ifndef CROTON_LOOPS_PRODUCTS_H
 #define CROTON_LOOPS_PRODUCTS_H
 
@@ -25,6 +26,12 @@ struct WeightedProduct {
   /// Where the weights have the data's channels, and the result's.
   int64_t inputAxis, outputAxis;
 };
+
+/// The add in the body that is the value's only user, or null.
+MapOp findEnclosingSum(ScanOp scan, mlir::Value value);
+
+/// The operands of an add, with those of the adds that only it uses.
+llvm::SmallVector<mlir::Value> getTerms(ScanOp scan, MapOp sum);
 
 } // namespace croton::graph
 

@@ -33,6 +33,7 @@ void mergeGemms(ScanOp scan, const ScanContext &context);
 void batchBefore(ScanOp scan, const ScanContext &context);
 void batchAfter(ScanOp scan, const ScanContext &context);
 void fuseSequences(ScanOp scan, const ScanContext &context);
+void deferAdds(ScanOp scan, const ScanContext &context);
 void mergeScans(ScanOp scan, const ScanContext &context);
 /// Splits once, and returns whether it did.
 bool splitScan(ScanOp scan, const ScanContext &context);

@@ -162,7 +162,9 @@ SmallVector<Value> Sinker::getSummands(Operation *op) const {
   case ScalarFunction::Mul:
     return inside;
   case ScalarFunction::Div:
-    return isInside(scan, map.getInputs()[1]) ? SmallVector<Value>() : inside;
+    if (isInside(scan, map.getInputs()[1]) || elementTypeOf(map).isInteger())
+      return {};
+    return inside;
   default:
     return {};
   }

@@ -75,13 +75,8 @@ static Value buildChannels(ScanOp scan, Builder &builder, Value value,
 
 /// The sum that the product is a term of, or its own result.
 static Value findSum(ScanOp scan, Value value) {
-  while (value.hasOneUse()) {
-    auto add = dyn_cast<MapOp>(*value.user_begin());
-    if (!add || add.getFunction() != ScalarFunction::Add ||
-        add->getBlock() != scan.getBody())
-      break;
-    value = add;
-  }
+  while (MapOp sum = findEnclosingSum(scan, value))
+    value = sum;
   return value;
 }
 

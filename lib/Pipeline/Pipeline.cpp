@@ -58,6 +58,7 @@ public:
     addCleanUp(function);
     addOptional(function, createMergeGemms());
     addOptional(function, createFuseSequences());
+    addOptional(function, createDeferAdds());
     addOptional(function, createHoistInvariants());
     addCleanUp(function);
   }

@@ -57,3 +57,19 @@ func.func @feeds_the_carry(%first: !m, %xs: !ms, %w: !w) -> !ms {
   }
   return %r#1 : !ms
 }
+
+// Here the reduction's input is no larger than what is stacked now.
+// CHECK-LABEL: @same_bytes
+// CHECK: graph.yield
+// CHECK: graph.reduce sum {{.*}} axes [2]
+func.func @same_bytes(%first: !m, %xs: !ms) -> !ms {
+  %r:2 = graph.scan T carries(%h = %first : f32[2, 3]) sequences(%x = %xs : f32[T, 2, 3]) stacks(f32[T, 2, 3]) {
+    %next = graph.map sub %x, %h : f32[2, 3]
+    %y = graph.map mul %next, %x : f32[2, 3]
+    %sum = graph.reduce sum %y axes [1] : f32[2, 3] -> f32[2]
+    %sums = graph.broadcast %sum axes [0] : f32[2] -> f32[2, 3]
+    %centred = graph.map sub %y, %sums : f32[2, 3]
+    graph.yield %next, %centred : f32[2, 3], f32[2, 3]
+  }
+  return %r#1 : !ms
+}

@@ -100,3 +100,16 @@ func.func @reversed_views(%first: !v, %xs: !vs) -> !vs {
   %out = graph.subtensor %history at [T, 0] by [-1, 1] : f32[T + 1, 3] -> f32[T, 3]
   return %out : !vs
 }
+
+// The slice is always in range, but its start is known only in the body.
+// CHECK-LABEL: @own_size
+// CHECK: graph.subtensor
+// CHECK-NEXT: graph.yield
+func.func @own_size(%xs: !vs, %is: !graph.tensor<i64[T]>) -> !graph.tensor<f32[T, 1]> {
+  %r = graph.scan T sequences(%x = %xs : f32[T, 3], %i = %is : i64[T]) stacks(f32[T, 1]) {
+    graph.define_size "n" = %i : i64[]
+    %y = graph.subtensor %x at [min(max(n, 0), 2)] by [1] : f32[3] -> f32[1]
+    graph.yield %y : f32[1]
+  }
+  return %r : !graph.tensor<f32[T, 1]>
+}

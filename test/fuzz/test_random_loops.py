@@ -6,7 +6,7 @@ For a longer run: `python test_random_loops.py FIRST_SEED COUNT`.
 import subprocess
 import sys
 
-from random_graphs import Generator, generate, is_static, names, types
+from random_graphs import Generator, generate, is_static, names, total, types
 
 from croton.tool import TOOL
 
@@ -62,13 +62,15 @@ class LoopGenerator(Generator):
             return self.map("mul", self.term(shape), self.fit(shape))
         return self.fit(shape)
 
-    def accumulate(self, total):
+    def accumulate(self, running):
         for _ in range(self.random.randint(1, 2)):
             if self.random.random() < 0.2:
-                total = self.update(total)
+                running = self.update(running)
             else:
-                total = self.map(self.random.choice(["add", "sub"]), total, self.term(total.shape))
-        return total
+                running = self.map(
+                    self.random.choice(["add", "sub"]), running, self.term(running.shape)
+                )
+        return running
 
     def loop(self, steps, first, sequences, body, exits=False):
         """`sequences` pairs each with its direction. Returns the results, and the steps taken."""
@@ -115,6 +117,28 @@ class LoopGenerator(Generator):
         self.random.setstate(state)
         return result
 
+    def projection(self, shape):
+        """Makes weights, and returns a function that applies them to two values."""
+        if len(shape) != 2:
+            return lambda a, b: self.map("mul", a, b)
+        rows, width = shape
+        u, v, both = (self.fit([size, width]) for size in (width, width, total([width] * 2)))
+
+        def times(a, w):
+            return self.op(f"gemm {names([a, w])} : {types([a, w])} -> $", shape)
+
+        def joined(a, b):
+            text = f"concat {names([a, b])} axis 1 : {types([a, b])} -> $"
+            return times(self.op(text, [rows, both.shape[0]]), both)
+
+        def summed(a, b):
+            return self.map("add", times(a, u), times(self.map("mul", a, b), v))
+
+        def siblings(a, b):
+            return self.map("mul", self.map("add", times(a, u), b), times(a, v))
+
+        return self.random.choice([joined, summed, siblings])
+
     def scan(self, x):
         if self.depth >= 2 or len(x.shape) > 2 or self.random.random() < 0.2:
             return super().scan(x)
@@ -123,12 +147,14 @@ class LoopGenerator(Generator):
         way = self.random.choice(["", "reversed "])
         totals = [self.any() for _ in range(self.random.randint(0, 2))]
 
+        project = self.projection(x.shape)
+
         def cell(h, item):
             def make():
+                self.pool.append(project(h, item))
+                mixed = self.map("add", self.pool[-1], self.map("sub", h, item))
                 self.grow(self.random.randint(1, 6))
-                return self.map(
-                    "tanh", self.map("add", self.fit(h.shape), self.map("sub", h, item))
-                )
+                return self.map("tanh", self.map("add", self.fit(h.shape), mixed))
 
             return self.replayed(seed, [*captured, item, h], make)
 
@@ -136,7 +162,7 @@ class LoopGenerator(Generator):
             count = self.map("add", carries[1], self.constant(2, "i64"), element="i64")
             self.pool.append(self.map("sin", self.map("cast", carries[1])))
             h = cell(carries[0], items[0])
-            sums = [self.accumulate(total) for total in carries[2:]]
+            sums = [self.accumulate(running) for running in carries[2:]]
             self.grow(self.random.randint(0, 3))
             return [h, count, *sums], [h, self.any(lambda value: len(value.shape) < 3) or h]
 
@@ -169,10 +195,12 @@ class LoopGenerator(Generator):
             self.pool.append(self.map("mul", again, carries[0]))
             self.grow(self.random.randint(0, 3))
             mixed = self.map("mul", self.map("sin", self.fit(x.shape)), again)
-            sums = [self.accumulate(total) for total in carries[1:]]
+            if self.random.random() < 0.5:
+                mixed = self.map("add", project(mixed, again), mixed)
+            sums = [self.accumulate(running) for running in carries[1:]]
             return [self.map("add", mixed, items[2]), *sums], [carries[0]]
 
-        first = [self.row(padded, taken), *(self.zeros(total.shape) for total in totals)]
+        first = [self.row(padded, taken), *(self.zeros(running.shape) for running in totals)]
         last, [(stack, _)], _ = self.loop(
             taken, first, [(s, "reversed ") for s in walked], backward
         )
@@ -181,15 +209,34 @@ class LoopGenerator(Generator):
         ]
         return last[0]
 
+    def layers(self):
+        """Recurrences that may read each other, with weights large enough to split them."""
+        steps, shape = self.random.choice([2, 3, "T" if self.symbolic else 4]), (2, 48)
+        weights = [self.map("sin", self.fit([48, 48])) for _ in range(3)]
+        sequences = [(self.fit([steps, *shape]), self.random.choice(["", "reversed "]))]
+
+        def body(carries, items):
+            following = []
+            for h, w in zip(carries, weights, strict=True):
+                other = self.random.choice([*items, *items, *carries, *following, *following])
+                product = self.op(f"gemm {names([h, w])} : {types([h, w])} -> $", shape)
+                following.append(self.map("tanh", self.map("add", product, other)))
+            return following, [self.map("mul", *self.random.sample(following, 2))]
+
+        last, [(stack, _)], _ = self.loop(steps, [self.fit(shape)] * 3, sequences, body)
+        return self.map("sin", self.map("add", last[-1], self.reduce("sum", stack, [0])))
+
     def grow(self, count):
         for _ in range(count):
             if self.depth == 0 and self.random.random() < 0.3:
-                self.pool.append(self.scan(self.any()))
+                x = self.fit(self.shape([2])) if self.random.random() < 0.5 else self.any()
+                self.pool.append(self.scan(x))
             else:
                 super().grow(1)
 
     def outputs(self, count):
-        return super().outputs(len(self.pool) * 2 // 3)
+        layers = [self.layers()] if self.random.random() < 0.3 else []
+        return super().outputs(len(self.pool) * 2 // 3) + layers
 
 
 def check(seeds):
