@@ -2,8 +2,9 @@
 
 import models
 import more_models
+import unseen_models
 
-SIZES = {**models.SIZES, **more_models.SIZES}
+SIZES = {**models.SIZES, **more_models.SIZES, **unseen_models.SIZES}
 BUILDERS = {builder.__name__: builder for builder in SIZES}
 REFERENCE_PROGRAMS = [builder.__name__ for builder in models.SIZES]
 # For checks. With seed 0, a pooling window of the tiny video3d holds two values that are one bit

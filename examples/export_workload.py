@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "bench"))
 import frameworks
 import workloads
 
-NEED_THEANO = ("tracker", "video3d", "inverse")
+NEED_THEANO = ("tracker", "video3d", "inverse", "nowcast")
 
 
 def export_workload(framework: Any, name: str, size: str, path: Path) -> None:
