@@ -116,7 +116,8 @@ bool mayRead(Value value, Value base, int &budget) {
     return true;
   if (!op || !isPointwise(op))
     return false;
-  return --budget < 0 ||
+  --budget;
+  return budget < 0 ||
          llvm::any_of(
              op->getOperands(),
              [&](Value operand) { return mayRead(operand, base, budget); });

@@ -72,7 +72,8 @@ void KernelWriter::endBlock(ValueRange yielded) {
 void KernelWriter::startTail(ValueRange yielded, Value reduced) {
   endBlock(yielded);
   Block *tail = builder.createBlock(&kernel.getTail());
-  if ((total = reduced))
+  total = reduced;
+  if (total)
     tail->addArgument(elementTypeOf(total), builder.getLoc());
 }
 
