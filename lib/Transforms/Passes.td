@@ -15,7 +15,8 @@ def Simplify : Pass<"croton-simplify", "::mlir::func::FuncOp"> {
     - Identities such as `x + 0`, `0 * x` and `x ** 2`, and chains of casts.
     - Logarithms of softmax, sigmoid, `1 + x` and sums of exponentials take
       forms that do not overflow, and a factor cancels against the denominator
-      that a gradient divides by.
+      that a gradient divides by. A select of 0 moves after the products and
+      quotients that use it, so the side not taken puts no NaN in a gradient.
     - Views compose, and broadcasts sink below the work that they feed.
     - A subtensor reads from the piece of a concat or update that holds it. A
       subtensor or gather moves above a map or reduction that only it reads.

@@ -25,7 +25,8 @@ static Value shortfallFromOne(Value value) {
 static bool isShifted(Value x) {
   auto isMaximum = [](Value value) {
     auto reduce = stripViews(value).getDefiningOp<ReduceOp>();
-    return reduce && reduce.getKind() == ReduceKind::Max;
+    return (reduce && reduce.getKind() == ReduceKind::Max) ||
+           matchMap(value, Fn::Maximum) || matchMap(value, Fn::IsInf);
   };
   MapOp difference = matchMap(x, Fn::Sub);
   if (!difference)
@@ -33,6 +34,30 @@ static bool isShifted(Value x) {
   Value shift = stripViews(difference.getOperand(1));
   MapOp guard = matchMap(shift, Fn::Select);
   return guard ? llvm::any_of(guard.getInputs(), isMaximum) : isMaximum(shift);
+}
+
+/// Taking off an infinite maximum would give a NaN.
+static Value finiteOrZero(Value most, Rewriter &rewriter) {
+  return rewriter.map(Fn::Select, {rewriter.map(Fn::IsInf, most),
+                                   rewriter.like(most, 0), most});
+}
+
+/// The terms of exp(a) + exp(b) + ..., or nothing if `value` is no such sum.
+static SmallVector<Value> exponentialsOf(Value value) {
+  constexpr size_t mostTerms = 8;
+  SmallVector<Value> terms{value};
+  for (size_t next = 0; next < terms.size();) {
+    if (MapOp sum = matchMap(terms[next], Fn::Add);
+        sum && terms.size() < mostTerms) {
+      terms[next] = sum.getOperand(0);
+      terms.push_back(sum.getOperand(1));
+      continue;
+    }
+    Value x = operandOf(Chain(terms[next++], isView).getSource(), Fn::Exp);
+    if (!x || isShifted(x))
+      return {};
+  }
+  return terms.size() > 1 ? terms : SmallVector<Value>();
 }
 
 namespace {
@@ -45,10 +70,8 @@ struct ShiftedSum {
                   : nullptr;
     if (!x || isShifted(x))
       return std::nullopt;
-    // Taking off an infinite maximum would give a NaN.
-    Value most = rewriter.reduce(ReduceKind::Max, x, sum.getAxes());
-    Value shift = rewriter.map(Fn::Select, {rewriter.map(Fn::IsInf, most),
-                                            rewriter.like(most, 0), most});
+    Value shift = finiteOrZero(
+        rewriter.reduce(ReduceKind::Max, x, sum.getAxes()), rewriter);
     Value spread = rewriter.broadcast(shift, shapeOf(x),
                                       otherAxes(rankOf(x), sum.getAxes()));
     Value terms = rewriter.map(Fn::Exp, rewriter.sub(x, spread));
@@ -56,6 +79,59 @@ struct ShiftedSum {
   }
 
   Value shift, terms, total;
+};
+
+/// exp(a) + exp(b) + ... as exp(shift) * total.
+struct ShiftedAddition {
+  ShiftedAddition(ArrayRef<Value> exponentials, Rewriter &rewriter) {
+    SmallVector<Value> exponents;
+    for (Value term : exponentials) {
+      Chain views(term, isView);
+      Value x = views.redo(operandOf(views.getSource(), Fn::Exp), rewriter);
+      shift = shift ? rewriter.map(Fn::Maximum, {shift, x}) : x;
+      exponents.push_back(x);
+    }
+    shift = finiteOrZero(shift, rewriter);
+    for (Value x : exponents) {
+      Value term = shifted(x, rewriter);
+      total = total ? rewriter.add(total, term) : term;
+    }
+  }
+
+  Value shifted(Value exponent, Rewriter &rewriter) const {
+    return rewriter.map(Fn::Exp, rewriter.sub(exponent, shift));
+  }
+
+  Value shift, total;
+};
+
+/// A select with 0 on one side, as in the gradient of any select.
+class Masked {
+public:
+  static std::optional<Masked> of(Value value) {
+    if (MapOp select = matchMap(value, Fn::Select))
+      for (unsigned side : {1, 2})
+        if (isZero(select.getOperand(3 - side)))
+          return Masked(select, side);
+    return std::nullopt;
+  }
+
+  Value getCondition() { return select.getOperand(0); }
+  Value getKept() { return select.getOperand(side); }
+  Value mask(Value kept, Rewriter &rewriter) {
+    return mask(getCondition(), kept, rewriter);
+  }
+  Value mask(Value condition, Value kept, Rewriter &rewriter) const {
+    Value zero = rewriter.like(kept, 0);
+    return rewriter.map(Fn::Select, {condition, side == 1 ? kept : zero,
+                                     side == 1 ? zero : kept});
+  }
+
+private:
+  Masked(MapOp select, unsigned side) : select(select), side(side) {}
+
+  MapOp select;
+  unsigned side;
 };
 } // namespace
 
@@ -82,6 +158,10 @@ static Value stabilizeLog(Value x, Rewriter &rewriter) {
       return rewriter.sub(z, rewriter.map(Fn::Log, ratio.getOperand(1)));
   if (std::optional<ShiftedSum> sum = ShiftedSum::of(x, rewriter))
     return rewriter.add(sum->shift, rewriter.map(Fn::Log, sum->total));
+  if (SmallVector<Value> terms = exponentialsOf(x); !terms.empty()) {
+    ShiftedAddition sum(terms, rewriter);
+    return rewriter.add(sum.shift, rewriter.map(Fn::Log, sum.total));
+  }
   return nullptr;
 }
 
@@ -162,9 +242,24 @@ private:
     case Fn::Sigmoid:
       return areOpposite(x, exponent) ? rewriter.map(Fn::Sigmoid, exponent)
                                       : nullptr;
+    case Fn::Exp:
+      return areOpposite(x, operandOf(factor, Fn::Sigmoid))
+                 ? rewriter.map(Fn::Sigmoid, x)
+                 : nullptr;
+    case Fn::Select: {
+      std::optional<Masked> masked = Masked::of(map);
+      x = masked ? multiply(masked->getKept(), depth) : nullptr;
+      return x ? masked->mask(x, rewriter) : nullptr;
+    }
     case Fn::Div:
       if (haveSameElements(y, factor))
         return x;
+      if (SmallVector<Value> terms = exponentialsOf(y);
+          exponent && llvm::is_contained(terms, factor)) {
+        ShiftedAddition sum(terms, rewriter);
+        return rewriter.mul(rewriter.div(x, sum.total),
+                            sum.shifted(exponent, rewriter));
+      }
       if (MapOp pair = matchMap(y, Fn::Mul))
         for (unsigned k : {0, 1})
           if (haveSameElements(pair.getOperand(k), factor))
@@ -199,7 +294,9 @@ private:
 
   /// g / sum(exp(x)) * exp(x), the gradient of log(sum(exp(x))).
   Value multiplySpreadRatio(BroadcastOp spread) {
-    MapOp ratio = matchMap(spread.getInput(), Fn::Div);
+    std::optional<Masked> masked = Masked::of(spread.getInput());
+    MapOp ratio =
+        matchMap(masked ? masked->getKept() : spread.getInput(), Fn::Div);
     auto sum = ratio ? ratio.getOperand(1).getDefiningOp<ReduceOp>() : nullptr;
     if (!sum || sum.getInput() != factor ||
         spread.getType() != factor.getType() ||
@@ -209,6 +306,7 @@ private:
     if (!shifted)
       return nullptr;
     Value share = rewriter.div(ratio.getOperand(0), shifted->total);
+    share = masked ? masked->mask(share, rewriter) : share;
     return rewriter.mul(rewriter.redo(spread, share), shifted->terms);
   }
 
@@ -230,6 +328,24 @@ static Value cancelFactors(Value x, Value y, Rewriter &rewriter) {
   return nullptr;
 }
 
+/// Moves a mask from one operand of `map`, whose 0 gives 0, to its result. The
+/// side that a select does not take then adds no 0 * inf to a gradient.
+static Value maskLast(MapOp map, unsigned position, Rewriter &rewriter) {
+  SmallVector<Value> inputs(map.getInputs());
+  // A product of two broadcasts may yet become a GEMM.
+  bool spreads = llvm::all_of(
+      inputs, [](Value input) { return input.getDefiningOp<BroadcastOp>(); });
+  Chain views(inputs[position], [&](Operation *op) {
+    return keepsOrder(op) || (isa<BroadcastOp>(op) && !spreads);
+  });
+  std::optional<Masked> masked = Masked::of(views.getSource());
+  if (!masked)
+    return nullptr;
+  inputs[position] = views.redo(masked->getKept(), rewriter);
+  Value condition = views.redo(masked->getCondition(), rewriter);
+  return masked->mask(condition, rewriter.remap(map, inputs), rewriter);
+}
+
 Value transforms::stabilize(Operation *op, Rewriter &rewriter) {
   auto map = dyn_cast<MapOp>(op);
   if (!map || !isFloat(map))
@@ -242,9 +358,18 @@ Value transforms::stabilize(Operation *op, Rewriter &rewriter) {
   case Fn::Log1p:
     return stabilizeLog1p(x, rewriter);
   case Fn::Div:
-    return stabilizeDiv(x, y, rewriter);
+    if (Value stable = stabilizeDiv(x, y, rewriter))
+      return stable;
+    return maskLast(map, 0, rewriter);
   case Fn::Mul:
-    return cancelFactors(x, y, rewriter);
+    if (Value product = cancelFactors(x, y, rewriter))
+      return product;
+    if (Value product = maskLast(map, 0, rewriter))
+      return product;
+    return maskLast(map, 1, rewriter);
+  case Fn::Neg:
+  case Fn::Cast:
+    return maskLast(map, 0, rewriter);
   case Fn::Add:
     if (Value z = operandOf(x, Fn::Exp); z && isSplatOf(y, -1))
       return rewriter.map(Fn::Expm1, z);

@@ -95,3 +95,30 @@ func.func @cross_entropy_and_gradient(%x: !graph.tensor<f32[T, 5]>, %labels: !gr
   %dx = graph.map sub %weighted, %share : f32[T, 5]
   return %y, %dx : !graph.tensor<f32[T]>, !graph.tensor<f32[T, 5]>
 }
+
+// CHECK-LABEL: @mask_after_quotient(
+// CHECK: %[[RATIO:.*]] = graph.map div %arg1, %arg2
+// CHECK: graph.map select %arg0, %[[RATIO]],
+// CHECK: %[[DIVISOR:.*]] = graph.map select %arg0, %arg2,
+// CHECK: graph.map div %arg1, %[[DIVISOR]]
+func.func @mask_after_quotient(%c: !graph.tensor<i1[4]>, %g: !graph.tensor<f32[4]>, %x: !graph.tensor<f32[4]>)
+    -> (!graph.tensor<f32[4]>, !graph.tensor<f32[4]>) {
+  %zero = graph.constant dense<0.0> : tensor<4xf32>
+  %masked = graph.map select %c, %g, %zero : i1[4], f32[4], f32[4] -> f32[4]
+  %moved = graph.map div %masked, %x : f32[4]
+  %divisor = graph.map select %c, %x, %zero : i1[4], f32[4], f32[4] -> f32[4]
+  %kept = graph.map div %g, %divisor : f32[4]
+  return %moved, %kept : !graph.tensor<f32[4]>, !graph.tensor<f32[4]>
+}
+
+// CHECK-LABEL: @log_add_exp(
+// CHECK: graph.map maximum
+// CHECK-COUNT-2: graph.map exp
+// CHECK-NOT: graph.map {{exp|maximum}}
+func.func @log_add_exp(%a: !graph.tensor<f32[4]>, %b: !graph.tensor<f32[4]>) -> !graph.tensor<f32[4]> {
+  %ea = graph.map exp %a : f32[4]
+  %eb = graph.map exp %b : f32[4]
+  %s = graph.map add %ea, %eb : f32[4]
+  %y = graph.map log %s : f32[4]
+  return %y : !graph.tensor<f32[4]>
+}

@@ -35,6 +35,22 @@ def test_values_and_gradients_stay_finite(p):
         expect(-t * T.log(s) - (1 - t) * T.log(1 - s), x, [1000, log2, 1000], [-1, -0.5, 1])
     expect(T.log(T.exp(x).sum()), x, 1000, [0, 0, 1])
 
+    expect(T.exp(x) / (1 + T.exp(x)), x, [0, 0.5, 1], [0, 0.25, 0])
+    expect(T.log(T.exp(x) + T.exp(t - 1)), x, [0, log2, 1000], [0, 0.5, 1])
+    expect(T.log(T.exp(x) + T.exp(x) + T.exp(x)), x, p.values[x] + np.log(3), [1, 1, 1])
+    never = p.input([-np.inf], "float32")
+    p.expect(T.log(T.exp(never) + T.exp(2 * never)), [-np.inf])
+
+    # The side that a switch does not take is NaN or infinite, and so is its slope.
+    expect(T.switch(x > 0, T.log(x), 0), x, [0, 0, np.log(1000)], [0, 0, 1e-3])
+    expect(T.switch(x <= 0, 0, T.sqrt(x / 10)), x, [0, 0, 10], [0, 0, 5e-3])
+    expect(T.switch(x > 0, 1e6 / x, 0), x, [0, 0, 1000], [0, 0, -1])
+    expect(T.switch(x > 0, x, T.exp(x) - 1), x, [-1, 0, 1000], [0, 1, 1])
+    expect(T.switch(t, T.log(sigmoid(x)), 0), x, [-1000, -log2, 0], [1, 0.5, 0])
+    padded, kept = p.input([[1, 2], [0, 0]], "float32"), p.input([True, False])
+    logs = T.switch(kept[:, None], T.log(padded), 0)
+    expect(logs, padded, [[0, log2], [0, 0]], [[1, 0.5], [0, 0]])
+
     tiny = p.input([1e-20], "float32")
     p.expect(T.log(1 + tiny) / tiny, [1])
     p.expect((T.exp(tiny) - 1) / tiny, [1])
@@ -50,7 +66,10 @@ def test_values_and_gradients_stay_finite(p):
         errors.append(T.nnet.categorical_crossentropy(chances, labels))
     for error in errors:
         expect(error, logits, [1000, log2], [[-1, 1], [0.5, -0.5]])
-    expect(T.log(T.exp(logits).sum(1)), logits, [1000, 5 + log2], [[0, 1], [0.5, 0.5]])
+        expect(T.switch(kept, error, 0), logits, [1000, 0], [[-1, 1], [0, 0]])
+    totals = T.log(T.exp(logits).sum(1))
+    expect(totals, logits, [1000, 5 + log2], [[0, 1], [0.5, 0.5]])
+    expect(T.switch(kept, totals, 0), logits, [1000, 0], [[0, 1], [0, 0]])
 
 
 @functools.partial(packed, ways=["cpu static", "cpu symbolic", "cuda static"])
