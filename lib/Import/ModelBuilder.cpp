@@ -18,8 +18,11 @@ struct Attempt {
 };
 } // namespace
 
+/// An input's location is that of the first op that ties one of its sizes, so
+/// that a call with a wrong shape names the user's line.
 static SmallVector<Type> getInputTypes(ArrayRef<ModelInput> inputs,
-                                       Sizes &sizes, SizeUnifier &unifier) {
+                                       Sizes &sizes, SizeUnifier &unifier,
+                                       SmallVectorImpl<Location> &locations) {
   for (const ModelInput &input : inputs) {
     for (const std::optional<Extent> &size : input.shape) {
       if (size && !size->isConstant()) {
@@ -31,6 +34,7 @@ static SmallVector<Type> getInputTypes(ArrayRef<ModelInput> inputs,
   SmallVector<Type> types;
   for (const ModelInput &input : inputs) {
     Shape shape;
+    LocationAttr cause;
     for (auto [axis, given] : llvm::enumerate(input.shape)) {
       Extent size =
           given ? *given
@@ -38,7 +42,10 @@ static SmallVector<Type> getInputTypes(ArrayRef<ModelInput> inputs,
       if (!given)
         unifier.add(size);
       shape.push_back(unifier.resolve(size));
+      cause = cause ? cause : unifier.getCause(size);
     }
+    auto name = StringAttr::get(input.elementType.getContext(), input.name);
+    locations.push_back(cause ? NameLoc::get(name, cause) : NameLoc::get(name));
     types.push_back(graph::TensorType::get(input.elementType, shape));
   }
   return types;
@@ -64,7 +71,8 @@ static Attempt attempt(MLIRContext &context, ArrayRef<ModelInput> inputs,
   ops.setInsertionPointToEnd(result.module->getBody());
 
   Sizes sizes;
-  SmallVector<Type> types = getInputTypes(inputs, sizes, unifier);
+  SmallVector<Location> locations;
+  SmallVector<Type> types = getInputTypes(inputs, sizes, unifier, locations);
   auto function =
       func::FuncOp::create(ops, "step", ops.getFunctionType(types, {}));
   Block *block = function.addEntryBlock();
@@ -77,7 +85,7 @@ static Attempt attempt(MLIRContext &context, ArrayRef<ModelInput> inputs,
     if (input.isState)
       list.set(stateAttrName, ops.getUnitAttr());
     attributes.push_back(list.getDictionary(&context));
-    block->getArgument(i).setLoc(NameLoc::get(ops.getStringAttr(input.name)));
+    block->getArgument(i).setLoc(locations[i]);
   }
   function.setAllArgAttrs(attributes);
 

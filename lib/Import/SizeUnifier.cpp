@@ -13,7 +13,7 @@ Extent SizeUnifier::resolve(Extent size) const {
   return size;
 }
 
-void SizeUnifier::equate(Extent a, Extent b) {
+void SizeUnifier::equate(Extent a, Extent b, mlir::Location op) {
   Extent difference = (a - b).substitute(
       [&](llvm::StringRef name) { return resolve(Extent::symbol(name)); });
   llvm::ArrayRef<Term> terms = difference.getTerms();
@@ -25,18 +25,22 @@ void SizeUnifier::equate(Extent a, Extent b) {
     symbols.push_back(Extent::of(term.factors.front()));
   }
 
+  auto replace = [&](Extent by) {
+    replacements[symbols[0]] = by;
+    causes[symbols[0]] = op;
+  };
   int64_t offset = difference.getOffset();
   if (terms.size() == 1) {
     // Sizes that agree only when empty are the user's mistake, which a check
     // at the op explains better than an empty input would.
     int64_t value = -offset / terms[0].coefficient;
     if (value > 0 && value * terms[0].coefficient == -offset)
-      replacements[symbols[0]] = value;
+      replace(value);
   } else if (terms.size() == 2 && offset == 0 &&
              terms[0].coefficient == -terms[1].coefficient) {
     if (order.lookup(symbols[0]) < order.lookup(symbols[1]))
       std::swap(symbols[0], symbols[1]);
-    replacements[symbols[0]] = symbols[1];
+    replace(symbols[1]);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "Common/Extent.h"
 
+#include "mlir/IR/Location.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace croton::importer {
@@ -14,7 +15,11 @@ public:
   /// stays.
   void add(Extent symbol);
   /// Learns from `a == b` that a symbol is a constant or another symbol.
-  void equate(Extent a, Extent b);
+  void equate(Extent a, Extent b, mlir::Location op);
+  /// The op that made `symbol` give way, or null.
+  mlir::LocationAttr getCause(Extent symbol) const {
+    return causes.lookup(symbol);
+  }
   /// What stands for a symbol or a constant.
   Extent resolve(Extent size) const;
   unsigned getNumReplaced() const { return replacements.size(); }
@@ -22,6 +27,7 @@ public:
 private:
   llvm::DenseMap<Extent, unsigned> order;
   llvm::DenseMap<Extent, Extent> replacements;
+  llvm::DenseMap<Extent, mlir::LocationAttr> causes;
 };
 
 } // namespace croton::importer

@@ -31,7 +31,7 @@ def never_fits(arrays: tuple[Any, ...]) -> None:
 
 class CompiledVariant:
     def __init__(self, graph: Graph, instance: Instance) -> None:
-        self._instance = instance
+        self._graph, self._instance = graph, instance
         target, inputs, outputs, state = instance.describe()
         containers = [graph.shared[name].container for name, _ in state]
         run: TryCall = instance.try_call
@@ -59,7 +59,12 @@ class CompiledVariant:
     def call(self, arrays: tuple[Array, ...]) -> list[Array]:
         outputs = self.try_call(arrays)
         if outputs is None:
-            raise CrotonError(self._instance.get_refusal())
+            refusal = self._instance.get_refusal()
+            # Given these very shapes, the importer names the op that they do not fit.
+            shapes = dict(zip(self._graph.inputs, (array.shape for array in arrays), strict=True))
+            with tempfile.TemporaryDirectory(prefix="croton-") as folder:
+                self._graph.write(Path(folder, "function.mlir"), shapes)
+            raise CrotonError(refusal)
         return outputs
 
     def get_profile(self) -> Profile | None:

@@ -1,5 +1,6 @@
 """What `croton.export` writes, and what it refuses."""
 
+import inspect
 import pickle
 import re
 
@@ -33,6 +34,14 @@ def test_sizes_that_must_be_equal_share_the_users_name(exported):
     text = exported([x, mask], T.dot(x, w) * mask[:, None], shapes={"mask": ("T",)})
     assert argument_types(text) == ["f32[T, 3]", "f32[T]", "f32[3, 2]"]
     assert "graph.require" not in text
+
+
+def test_an_input_of_the_wrong_shape_names_the_line_that_tied_it(tmp_path):
+    x, y = variable("x"), variable("y")
+    total, line = x + y, inspect.currentframe().f_lineno
+    croton.export([x, y], 2 * total, tmp_path / "sum.mlir")
+    with pytest.raises(croton.CrotonError, match=rf"test_exporting.py:{line}: error: input `y`"):
+        croton.load(tmp_path / "sum.mlir", target="cpu")([1, 2], [1, 2, 3])
 
 
 def test_a_branch_does_not_tie_sizes_together(exported):
