@@ -65,6 +65,7 @@ class Function:
         shapes: Shapes,
         allow_input_downcast: bool | None,
     ) -> None:
+        self._arguments = graph, inputs, outputs, options, shapes, allow_input_downcast
         self._graph, self._options = graph, options
         self._inputs = [
             _Input(name, variable, given, allow_input_downcast)
@@ -98,6 +99,10 @@ class Function:
         if self._single:
             return outputs[0]
         return None if self._keys is None else dict(zip(self._keys, outputs, strict=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy finds its builds in the cache, or makes them again."""
+        return type(self), self._arguments
 
     @property
     def profile(self) -> Profile | None:
@@ -160,6 +165,7 @@ def function(
     givens: Pairs | None = None,
     no_default_updates: bool | list[Any] = False,
     allow_input_downcast: bool | None = None,
+    mode: Any = None,
     on_unused_input: str | None = None,
     name: str | None = None,
     target: str | None = None,
@@ -173,7 +179,7 @@ def function(
 
     `target` is "cpu", "cuda" or "interpreter"; by default CUDA where there is a GPU. `shapes` is
     as for `export`, and other axes have the sizes of the first call until a call changes them.
-    `optimize=False` is -O0. `on_unused_input` and `name` are accepted, and change nothing.
+    `optimize=False` is -O0. `mode`, `on_unused_input` and `name` are accepted, and change nothing.
     """
     if target not in (None, "cpu", "cuda", "interpreter"):
         raise CrotonError(f'error: the target is "cpu", "cuda" or "interpreter", not {target!r}')

@@ -1,5 +1,7 @@
 """Cases that have bitten other compilers, and faults in the data that ops must report."""
 
+import json
+
 import numpy as np
 import pytest
 from cases import (
@@ -16,6 +18,7 @@ from cases import (
 )
 
 import croton
+from croton.tool import run_tool
 
 
 @packed_every_way
@@ -69,6 +72,19 @@ def test_results(p):
 def test_long_float32_sum(build):
     x = variable("x")
     assert build([x], x.sum())(np.ones(2**25, "float32")) == 33554432
+
+
+def test_a_long_scalar_recurrence_is_one_kernel(tmp_path, emulated_function):
+    first, steps = variable("first", "float64", 0), variable("steps", "int64", 0)
+    last = scan(lambda h: 3 - h, outputs_info=[first], n_steps=steps)[-1]
+    croton.export([first, steps], last, tmp_path / "loop.mlir")
+    for target in ("cpu", "cuda"):
+        run_tool("compile", tmp_path / "loop.mlir", "--target", target, "-o", tmp_path / target)
+        summary = json.loads((tmp_path / target / "model.json").read_text())
+        # The other launch copies the first value.
+        assert summary["launches"] in (1, 2) and summary["arena_bytes"] <= 1024
+    assert croton.load(tmp_path / "loop.mlir", target="cpu")(1, 10**7 + 1) == [2]
+    assert emulated_function([first, steps], last)(1, 1001) == 2
 
 
 def test_swapped_state_and_aliased_outputs(build):

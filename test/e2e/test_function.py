@@ -6,7 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
-from cases import IS_PYTENSOR_3, PLAIN, lib, variable
+from cases import IS_PYTENSOR_3, PLAIN, T, lib, scan, variable
 from emulated import count_work
 from numpy.testing import assert_array_equal
 
@@ -179,15 +179,38 @@ def test_state_stays_on_the_gpu_until_it_is_read(emulated_function):
     assert total() == 7000
 
 
-@on_both
+@pytest.mark.parametrize("build", ["cpu", "cpu-O0", "cuda"], indirect=True)
 def test_a_failed_call_leaves_the_state(build):
-    at, w = variable("at", "int64"), shared()
-    f = build([at], w[at], updates={w: w + 1})
-    f([0])
-    with pytest.raises(croton.CrotonError, match=r"test_function.py:\d+: error: index 3"):
-        f([3])
-    assert_array_equal(f([2]), [3])
-    assert_array_equal(w.get_value(), [2, 3, 4])
+    """The updates could all be made in place before the last step finds its bad index."""
+    at, w, visits = variable("at", "int64"), shared(), shared()
+    walk = scan(lambda i, total: total + w[i + total.astype("int64")], [at], [np.float32(0)])
+    marked = scan(lambda i, seen: T.inc_subtensor(seen[i], 1), [at], [visits])[-1]
+    f = build([at], walk, updates={w: w + 1, visits: marked})
+    f([0, 1])
+    for bad in ([0, 2], [3, 0]):
+        with pytest.raises(croton.CrotonError, match=r"test_function.py:\d+: error: index 3"):
+            f(bad)
+    assert_array_equal(f([0, 1]), [1, 4])
+    assert [w.get_value().tolist(), visits.get_value().tolist()] == [[2, 3, 4], [2, 3, 2]]
+
+
+@on_cpu
+def test_a_later_shape_mismatch_names_the_op(build):
+    x, w = variable("x", rank=2), shared()
+    f = build([x], T.dot(x, w))
+    f(np.ones((2, 3), "float32"))
+    with pytest.raises(croton.CrotonError, match=r"(?s)test_function.py:.*in Dot.*f32\[2, 5\]"):
+        f(np.ones((2, 5), "float32"))
+
+
+@on_cpu
+def test_a_pickled_function_has_its_own_state(build):
+    w = shared()
+    add = make_adder(build, w, mode="FAST_RUN")
+    add(ONES)
+    twin, its_w = pickle.loads(pickle.dumps((add, w)))
+    assert_array_equal(twin(ONES), [1, 2, 3])
+    assert [w.get_value().tolist(), its_w.get_value().tolist()] == [[1, 2, 3], [2, 3, 4]]
 
 
 @on_cpu
