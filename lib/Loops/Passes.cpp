@@ -62,7 +62,7 @@ struct SimplifyScans : impl::SimplifyScansBase<SimplifyScans> {
     // sequence; a dropped stack frees its carry for the rules of sequences.
     for (auto *rewrite :
          {keepLast, simplifySequences, simplifyCarries, simplifyStacks,
-          keepLast, simplifySequences, dissolveScan, orientScan})
+          keepLast, simplifySequences, removeOddRows, dissolveScan, orientScan})
       rewriteScans(getOperation(), rewrite);
   }
 };

@@ -24,7 +24,9 @@ def SimplifyScans : LoopPass<"simplify-scans"> {
     - A stack of a captured value, of a sequence's row, of a carry's old value
       or of a piece of a stacked concat is rebuilt from views outside.
     - A sequence that repeats one row becomes a captured value, and one that is
-      constant but for one row becomes a choice in the body.
+      constant but for one row becomes a choice in the body. Where that row is
+      the first, the others are zero and a product reads them, the first step
+      runs before the loop instead.
     - A carry that starts from a tensor's first row and adds the next row at the
       end of each step, as gradient scans do, adds it at the start instead.
       That drops the padding from the sequence.

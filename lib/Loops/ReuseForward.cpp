@@ -17,17 +17,10 @@ struct Record {
   Value value;
 };
 
-/// Pairs the steps of a scan with the last or the first steps of an earlier
-/// one.
+/// Step t of a scan repeats step `first + t * step` of an earlier one.
 struct Pairing {
-  ScanOp forward;
-  Extent count;
-  bool isOpposite;
-
-  Rows select(const Rows &rows) const {
-    return isOpposite ? rows.take(getStepsTaken(forward) - 1, count, -1)
-                      : rows.take(0, count);
-  }
+  Extent first;
+  int64_t step;
 };
 
 } // namespace
@@ -123,10 +116,12 @@ static SmallVector<Value> chooseSaved(ScanOp scan,
 }
 
 static void reuse(ScanEditor &editor, ScanEditor &forwardEditor,
-                  bool isOpposite, MemoryBudget &budget,
+                  Pairing pairing, MemoryBudget &budget,
                   const SizeRanges &ranges) {
   ScanOp scan = editor.getScan(), forward = forwardEditor.getScan();
-  Pairing pairing{forward, scan.getSteps(), isOpposite};
+  auto select = [&](const Rows &rows) {
+    return rows.take(pairing.first, scan.getSteps(), pairing.step);
+  };
   ValueNumbering numbering;
   numbering.visit(*forward.getBody());
   DenseMap<Value, SmallVector<Record, 2>> records;
@@ -139,7 +134,7 @@ static void reuse(ScanEditor &editor, ScanEditor &forwardEditor,
                  scan.getSequenceReversed())) {
     Rows rows = Rows::of(all, reversed);
     for (const Record &record : records[rows.source])
-      if (pairing.select(record.rows).equals(rows, ranges)) {
+      if (select(record.rows).equals(rows, ranges)) {
         numbering.assumeEqual(row, record.value);
         rowOf[numbering.leaderOf(row)] = row;
       }
@@ -163,7 +158,7 @@ static void reuse(ScanEditor &editor, ScanEditor &forwardEditor,
       continue;
     Value stack = forwardEditor.addStack(twin, reversed);
     value.replaceAllUsesWith(
-        editor.addSequence(pairing.select(Rows::of(stack, reversed))));
+        editor.addSequence(select(Rows::of(stack, reversed))));
   }
 }
 
@@ -176,8 +171,13 @@ void reuseForward(ScanOp scan, const ScanContext &context) {
       continue;
     ScanEditor forwardEditor(forward);
     MemoryBudget budget(forward, context.memoryLimit);
-    for (bool isOpposite : {true, false})
-      reuse(editor, forwardEditor, isOpposite, budget, context.ranges);
+    // A truncated gradient leaves out the first steps, a peeled one the last.
+    Extent last = getStepsTaken(forward) - 1;
+    SmallVector<Pairing, 3> pairings{{last, -1}, {0, 1}};
+    if (scan.getSteps() - 1 != last)
+      pairings.push_back({scan.getSteps() - 1, -1});
+    for (Pairing pairing : pairings)
+      reuse(editor, forwardEditor, pairing, budget, context.ranges);
     forwardEditor.commit();
   }
   editor.commit();

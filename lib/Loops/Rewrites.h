@@ -19,6 +19,7 @@ struct ScanContext {
 
 void keepLast(ScanOp scan, const ScanContext &context);
 void simplifySequences(ScanOp scan, const ScanContext &context);
+void removeOddRows(ScanOp scan, const ScanContext &context);
 void simplifyCarries(ScanOp scan, const ScanContext &context);
 void simplifyStacks(ScanOp scan, const ScanContext &context);
 void orientScan(ScanOp scan, const ScanContext &context);

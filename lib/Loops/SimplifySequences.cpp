@@ -26,36 +26,6 @@ static Value buildCommonRow(Builder &builder, const Rows &rows) {
   return builder.broadcast(broadcast.getInput(), shape, axes);
 }
 
-/// A choice by the step's number, where all rows but one hold one constant.
-static Value selectOddRow(ScanEditor &editor, ArrayRef<Rows> runs) {
-  auto isOdd = [](const Rows &run) { return !getSplatValue(run.source); };
-  const Rows *odd = llvm::find_if(runs, isOdd);
-  if (odd == runs.end())
-    odd = llvm::find_if(
-        runs, [](const Rows &run) { return !isSplatOf(run.source, 0); });
-  if (odd == runs.end() || odd->size() != 1)
-    return nullptr;
-  const Rows &usual = odd == runs.begin() ? runs.back() : runs.front();
-  Extent position = 0;
-  for (const Rows &run : runs) {
-    if (&run != odd && (isOdd(run) || getSplatValue(run.source) !=
-                                          getSplatValue(usual.source)))
-      return nullptr;
-    if (&run < odd)
-      position += run.size();
-  }
-
-  Builder before = editor.before(), body = editor.atStart();
-  Value oddRow = odd->buildRow(before), rest = buildCommonRow(before, usual);
-  Value step =
-      editor.addSequence(before.iota(editor.getScan().getSteps()), false);
-  Value isNow =
-      body.transfer(body.map(ScalarFunction::Eq, {step, before.size(position)}),
-                    isOnHost(rest));
-  return body.map(ScalarFunction::Select,
-                  {body.broadcast(isNow, shapeOf(rest), {}), oddRow, rest});
-}
-
 /// Where `carry = g[0]; loop { carry = f(carry) + g[t + 1] }`, and only the
 /// last row of g is padding, makes it `loop { carry = f(carry + g[t]) }`.
 static bool addAtStart(ScanEditor &editor, Value row, const Rows &rows,
@@ -120,8 +90,6 @@ void simplifySequences(ScanOp scan, const ScanContext &context) {
       replacement = editor.addSequence(runs[0]);
     else if (addAtStart(editor, row, rows, context.ranges))
       continue;
-    else if (runs.size() > 1)
-      replacement = selectOddRow(editor, runs);
     if (replacement)
       row.replaceAllUsesWith(replacement);
     siblings.emplace_back(rows, replacement ? replacement : row);

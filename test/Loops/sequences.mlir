@@ -80,3 +80,21 @@ func.func @padded_from_elsewhere(%gs: !vs, %first: !v) -> !v {
   }
   return %r : !v
 }
+
+// A product reads the one row, so its step runs first and the others get zeros.
+// CHECK-LABEL: @peeled
+// CHECK: graph.gemm
+// CHECK: graph.scan 4
+// CHECK: graph.concat
+func.func @peeled(%first: !graph.tensor<f32[1, 3]>, %g: !graph.tensor<f32[1, 1, 3]>, %w: !graph.tensor<f32[3, 3]>) -> !graph.tensor<f32[5, 1, 3]> {
+  %c = graph.constant dense<0.0> : tensor<f32>
+  %zeros = graph.broadcast %c axes [] : f32[] -> f32[5, 1, 3]
+  %padded = graph.update set %zeros at [4, 0, 0] by [1, 1, 1] with %g : f32[5, 1, 3], f32[1, 1, 3]
+  %r:2 = graph.scan 5 carries(%h = %first : f32[1, 3]) sequences(%x = reversed %padded : f32[5, 1, 3]) stacks(reversed f32[5, 1, 3]) {
+    %xw = graph.gemm %x, %w : f32[1, 3], f32[3, 3] -> f32[1, 3]
+    %sum = graph.map add %h, %xw : f32[1, 3]
+    %next = graph.map tanh %sum : f32[1, 3]
+    graph.yield %next, %next : f32[1, 3], f32[1, 3]
+  }
+  return %r#1 : !graph.tensor<f32[5, 1, 3]>
+}

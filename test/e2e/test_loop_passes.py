@@ -74,6 +74,18 @@ def backwards_with_a_loss_in_each_step(m):
     ]
 
 
+def last_output_of_a_gated_cell(m):
+    gate, cell, out = m.cell(), m.cell(), m.weight(HIDDEN, 2)
+    # A scan with no steps has no last output.
+    x = T.concatenate([T.ones((1, m.x.shape[1], WIDTH), "float64"), m.x])
+
+    def step(x, h):
+        h = gate(x, h) * cell(x, h)
+        return h, T.tanh(h.dot(out))
+
+    return scan(step, x, [m.zeros(HIDDEN), None])[1][-1].sum()
+
+
 def matrix_times_vector(m):
     w, u = m.weight(HIDDEN, WIDTH), m.weight(HIDDEN, HIDDEN)
     return scan(lambda x, h: T.tanh(w.dot(x) + u.dot(h)), m.x.sum(1), m.weight(HIDDEN)).sum()
@@ -174,6 +186,7 @@ CASES = [
     (gru, [2, 2]),
     (joined_lstm_read_at_the_end, [1, 1]),
     (backwards_with_a_loss_in_each_step, [1, 1]),
+    (last_output_of_a_gated_cell, [1, 1]),
     (matrix_times_vector, [1, 1]),
     (embedding_and_masked_weights, [1, 1]),
     (two_layers_in_one_scan, [1, 1, 1, 1]),

@@ -193,6 +193,8 @@ class LoopGenerator(Generator):
         def backward(carries, items):
             again = cell(items[0], items[1])
             self.pool.append(self.map("mul", again, carries[0]))
+            if self.random.random() < 0.3:
+                again = self.map("add", again, project(items[2], items[0]))
             self.grow(self.random.randint(0, 3))
             mixed = self.map("mul", self.map("sin", self.fit(x.shape)), again)
             if self.random.random() < 0.5:
