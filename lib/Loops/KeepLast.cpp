@@ -25,7 +25,7 @@ static bool findLastReads(ScanOp scan, unsigned stack, const SizeRanges &ranges,
   Extent steps = getStepsTaken(scan);
   SmallVector<History> histories = findHistories(scan, stack);
   size_t others = 0;
-  auto collect = [&](const Rows &last, std::optional<Rows> fallback) {
+  auto collect = [&](const Rows &last, const std::optional<Rows> &fallback) {
     for (const RowRead &read : findReads(last.source)) {
       if (read.rows.size() == 1 &&
           ranges.proveEqual(read.rows.starts[0], last.starts[0]))
