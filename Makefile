@@ -27,9 +27,9 @@ BUILD := cmake --build build --parallel $(JOBS)
 MLIR_PACKAGES := libmlir-22-dev mlir-22-tools llvm-22-dev libzstd-dev libedit-dev \
   libcurl4-openssl-dev
 BUILD_PACKAGES := cmake ninja-build g++ clang-22 libzip-dev zlib1g-dev python3-dev \
-  python3-venv libgtest-dev libboost-context-dev $(if $(MLIR_DIR),,$(MLIR_PACKAGES))
+  python3-venv libdnnl-dev libgtest-dev libboost-context-dev $(if $(MLIR_DIR),,$(MLIR_PACKAGES))
 TEST_PACKAGES := llvm-22-tools libclang-rt-22-dev libdlpack-dev
-LINT_PACKAGES := clang-format-22 clang-tidy-22 git libdnnl-dev libopenblas-dev
+LINT_PACKAGES := clang-format-22 clang-tidy-22 git libopenblas-dev
 
 define install-packages
 @missing=; for package in $(1); do \
@@ -90,7 +90,7 @@ build/compile_commands.json: | build-packages
 # Without this, Theano looks for a BLAS in a way that NumPy no longer supports.
 demo: export THEANO_FLAGS ?= blas.ldflags=
 demo: build/compile_commands.json build/env/theano/ready
-	$(BUILD) --target croton CrotonCpu CrotonPython
+	$(BUILD) --target croton CrotonPython
 	@mkdir -p build/demo
 	PYTHONPATH=build/python build/env/theano/bin/python examples/export_workload.py \
 	  bilstm build/demo/bilstm.mlir

@@ -6,11 +6,15 @@
 #include "cpu/Team.h"
 
 #include <functional>
+#include <vector>
 
 namespace croton::rt::cpu {
 
-/// Seconds for one call, in the fastest of many short runs.
-double timeBest(const std::function<void()> &call);
+using Contender = std::function<void()>;
+
+/// Prints a cell of microseconds and GFLOP/s for each call: the fastest of many
+/// short runs. The calls take turns, so that other load affects them alike.
+void printTimes(const std::vector<Contender> &calls, double multiplyAdds);
 
 /// Values in [-1, 1], in memory like that of a model's arena.
 template <class T>
@@ -21,10 +25,8 @@ T *fillRandomly(Scratch &memory, Index count) {
   return values;
 }
 
-/// Prints a cell of microseconds and GFLOP/s.
-void printTime(double seconds, double multiplyAdds);
-
 void benchProducts(Team &team);
+void benchImageLayers(Team &team);
 void benchConvolutions(Team &team);
 
 } // namespace croton::rt::cpu

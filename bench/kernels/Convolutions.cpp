@@ -1,18 +1,20 @@
 #include "Bench.h"
 
 #include "cpu/Convolution.h"
+#include "cpu/onednn/OneDnnConvolution.h"
 
 #include <cstdio>
-#include <dnnl.hpp>
 #include <numeric>
+#include <string>
+#include <vector>
 
 namespace croton::rt::cpu {
 namespace {
 
-using Dims = dnnl::memory::dims;
+using Dims = std::vector<Index>;
 
 struct Layer {
-  const char *name;
+  std::string name;
   Index batch, groups, inputChannels, outputChannels;
   Dims input, filter;
   Index stride, pad;
@@ -23,18 +25,13 @@ Index productOf(const Dims &dims) {
                          std::multiplies<>());
 }
 
-/// A row-major tensor, and the same in the layout that a oneDNN primitive
-/// likes.
+/// A row-major tensor.
 struct Tensor {
   Tensor(Dims leading, const Dims &space) : dims(std::move(leading)) {
     dims.insert(dims.end(), space.begin(), space.end());
     for (auto axis = dims.begin(); axis != dims.end(); ++axis)
       strides.push_back(productOf(Dims(axis + 1, dims.end())));
     data = fillRandomly<float>(memory, productOf(dims));
-  }
-
-  dnnl::memory::desc anyLayout() const {
-    return {dims, dnnl::memory::data_type::f32, dnnl::memory::format_tag::any};
   }
 
   Strided<float> strided(int firstAxis, Index groupStride) const {
@@ -46,78 +43,6 @@ struct Tensor {
   Dims dims, strides;
   Scratch memory;
   float *data;
-};
-
-/// A primitive, with the reorders from and to the row-major tensors.
-class LibraryCall {
-public:
-  LibraryCall(const Layer &layer, ConvolutionKind kind, Tensor &x, Tensor &w,
-              Tensor &y) {
-    const Dims strides(layer.input.size(), layer.stride),
-        pads(layer.input.size(), layer.pad);
-    const auto direct = dnnl::algorithm::convolution_direct;
-    const dnnl::convolution_forward::primitive_desc forward(
-        {dnnl::prop_kind::forward, direct, x.anyLayout(), w.anyLayout(),
-         y.anyLayout(), strides, pads, pads},
-        engine);
-    if (kind == ConvolutionKind::Forward) {
-      plan(forward,
-           {{DNNL_ARG_SRC, &x}, {DNNL_ARG_WEIGHTS, &w}, {DNNL_ARG_DST, &y}});
-    } else if (kind == ConvolutionKind::InputGradient) {
-      plan(dnnl::convolution_backward_data::primitive_desc(
-               {direct, x.anyLayout(), w.anyLayout(), y.anyLayout(), strides,
-                pads, pads},
-               engine, forward),
-           {{DNNL_ARG_DIFF_DST, &y},
-            {DNNL_ARG_WEIGHTS, &w},
-            {DNNL_ARG_DIFF_SRC, &x}});
-    } else {
-      plan(dnnl::convolution_backward_weights::primitive_desc(
-               {direct, x.anyLayout(), w.anyLayout(), y.anyLayout(), strides,
-                pads, pads},
-               engine, forward),
-           {{DNNL_ARG_SRC, &x},
-            {DNNL_ARG_DIFF_DST, &y},
-            {DNNL_ARG_DIFF_WEIGHTS, &w}});
-    }
-  }
-
-  void run() {
-    for (const auto &[primitive, arguments] : steps)
-      primitive.execute(stream, arguments);
-    stream.wait();
-  }
-
-private:
-  using Arguments = std::unordered_map<int, dnnl::memory>;
-
-  /// The last tensor is the result.
-  void plan(const dnnl::primitive_desc &convolution,
-            const std::vector<std::pair<int, Tensor *>> &tensors) {
-    Arguments arguments;
-    for (const auto &[role, tensor] : tensors) {
-      dnnl::memory plain(
-          {tensor->dims, dnnl::memory::data_type::f32, tensor->strides}, engine,
-          tensor->data);
-      const dnnl::memory::desc liked =
-          convolution.query_md(dnnl::query::exec_arg_md, role);
-      dnnl::memory own =
-          liked == plain.get_desc() ? plain : dnnl::memory(liked, engine);
-      arguments[role] = own;
-      if (role == tensors.back().first) {
-        steps.emplace_back(dnnl::primitive(convolution), arguments);
-        std::swap(plain, own);
-      }
-      if (own != plain)
-        steps.emplace_back(
-            dnnl::reorder(plain, own),
-            Arguments{{DNNL_ARG_FROM, plain}, {DNNL_ARG_TO, own}});
-    }
-  }
-
-  dnnl::engine engine{dnnl::engine::kind::cpu, 0};
-  dnnl::stream stream{engine};
-  std::vector<std::pair<dnnl::primitive, Arguments>> steps;
 };
 
 void bench(Team &team, const Layer &layer) {
@@ -154,21 +79,59 @@ void bench(Team &team, const Layer &layer) {
        {std::pair{ConvolutionKind::Forward, "forward"},
         {ConvolutionKind::InputGradient, "input"},
         {ConvolutionKind::FilterGradient, "filter"}}) {
-    std::printf("| %s | %s |", layer.name, name);
+    std::printf("| %s | %s |", layer.name.c_str(), name);
     const Convolution<float> convolution = {
         kind, s, x.strided(0, in * x.strides[1]), w.strided(1, w.strides[0]),
         y.strided(0, out * y.strides[1])};
-    printTime(timeBest([&] { team.convolve(0, convolution); }), work);
-    LibraryCall library(layer, kind, x, w, y);
-    printTime(timeBest([&] { library.run(); }), work);
-    std::puts("");
+    std::vector<Contender> calls = {[&] { team.convolve(0, convolution); }};
+    if (layer.groups == 1)
+      calls.emplace_back(
+          [&] { convolveWithOneDnn(team.getWorkspace(), 0, convolution); });
+    printTimes(calls, work);
+    std::printf("%s %s |\n", calls.size() == 1 ? " |" : "",
+                prefersOneDnn(convolution) ? "oneDNN" : "own");
   }
+}
+
+void printHeading() {
+  std::puts("| layer | result | own | oneDNN | chosen |\n"
+            "| --- | --- | --- | --- | --- |");
 }
 
 } // namespace
 
+void benchImageLayers(Team &team) {
+  struct Stage {
+    Index channels, side;
+  };
+  printHeading();
+  for (const Index batch : {1, 8, 32})
+    for (const auto &[taps, stride] : {std::pair{3, 1}, {3, 2}, {1, 1}})
+      for (const auto &[channels, side] : {Stage{32, 56},
+                                           {32, 14},
+                                           {64, 56},
+                                           {64, 14},
+                                           {128, 28},
+                                           {256, 14},
+                                           {512, 7}}) {
+        char name[80];
+        std::snprintf(name, sizeof(name),
+                      "%ld→%ld, %d×%d stride %d on %ld of %ld×%ld", channels,
+                      channels, taps, taps, stride, batch, side, side);
+        bench(team, {name,
+                     batch,
+                     1,
+                     channels,
+                     channels,
+                     {side, side},
+                     {taps, taps},
+                     stride,
+                     taps / 2});
+      }
+}
+
 void benchConvolutions(Team &team) {
-  std::puts("| layer | result | Croton | oneDNN |\n| --- | --- | --- | --- |");
+  printHeading();
   for (const Layer &layer :
        {Layer{"1→64, 3×3 on 5×5", 1, 1, 1, 64, {5, 5}, {3, 3}, 1, 1},
         {"1→5, 4×7×9 on 10 of 9×60×80",
@@ -199,6 +162,10 @@ void benchConvolutions(Team &team) {
          1,
          0},
         {"1→16, 9×9 on 96 of 32×32", 96, 1, 1, 16, {32, 32}, {9, 9}, 1, 4},
+        {"1→32, 3×3 on 32 of 28×28", 32, 1, 1, 32, {28, 28}, {3, 3}, 1, 1},
+        {"1→32, 5×5 on 32 of 28×28", 32, 1, 1, 32, {28, 28}, {5, 5}, 1, 2},
+        {"3→16, 7×7 on 32 of 32×32", 32, 1, 3, 16, {32, 32}, {7, 7}, 1, 3},
+        {"16→16, 3×3 on 32 of 32×32", 32, 1, 16, 16, {32, 32}, {3, 3}, 1, 1},
         {"16 groups of 16→1, 9×9 on 6 of 32×32",
          6,
          16,

@@ -4,7 +4,9 @@
 
 #include <cblas.h>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
+#include <ctime>
 #include <string>
 #include <thread>
 
@@ -13,33 +15,40 @@ extern "C" void omp_set_num_threads(int threads);
 
 namespace croton::rt::cpu {
 
-double timeBest(const std::function<void()> &call) {
-  using Clock = std::chrono::steady_clock;
-  const auto timeCalls = [&](Index calls) {
-    const auto start = Clock::now();
-    for (Index n = 0; n < calls; ++n)
-      call();
-    return std::chrono::duration<double>(Clock::now() - start).count();
+void printTimes(const std::vector<Contender> &calls, double multiplyAdds) {
+  static const bool threaded = chooseThreadCount() > 1;
+  // A single thread's own clock stands still while other processes run.
+  const auto now = [] {
+    timespec time = {};
+    clock_gettime(threaded ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) +
+           1e-9 * static_cast<double>(time.tv_nsec);
   };
-  // The last contender's threads may still be spinning.
-  std::this_thread::sleep_for(std::chrono::milliseconds(150));
-  call();
-  const Index calls = 1 + static_cast<Index>(5e-5 / timeCalls(1));
-  double best = timeCalls(calls), spent = 0;
-  for (int run = 0; run < 4 || spent < 0.05; ++run) {
-    const double seconds = timeCalls(calls);
-    best = std::min(best, seconds);
-    spent += seconds;
-  }
-  return best / calls;
-}
-
-void printTime(double seconds, double multiplyAdds) {
-  std::printf(" %.*f (%.0f) |",
-              seconds < 1e-5   ? 3
-              : seconds < 1e-3 ? 1
-                               : 0,
-              seconds * 1e6, 2e-9 * multiplyAdds / seconds);
+  const auto timeCalls = [&](const Contender &call, Index count) {
+    const double start = now();
+    for (Index n = 0; n < count; ++n)
+      call();
+    return now() - start;
+  };
+  std::vector<double> best(calls.size(), HUGE_VAL);
+  for (int turn = 0; turn < 4; ++turn)
+    for (size_t n = 0; n < calls.size(); ++n) {
+      // The last contender's threads may still be spinning.
+      if (threaded)
+        std::this_thread::sleep_for(std::chrono::milliseconds(150));
+      const Index count = 1 + static_cast<Index>(5e-5 / timeCalls(calls[n], 1));
+      for (double spent = 0; spent < 0.004;) {
+        const double seconds = timeCalls(calls[n], count);
+        best[n] = std::min(best[n], seconds / count);
+        spent += seconds;
+      }
+    }
+  for (const double seconds : best)
+    std::printf(" %.*f (%.0f) |",
+                seconds < 1e-5   ? 3
+                : seconds < 1e-3 ? 1
+                                 : 0,
+                seconds * 1e6, 2e-9 * multiplyAdds / seconds);
 }
 
 } // namespace croton::rt::cpu
@@ -47,8 +56,9 @@ void printTime(double seconds, double multiplyAdds) {
 int main(int argc, char **argv) {
   using namespace croton::rt::cpu;
   const std::string what = argc == 2 ? argv[1] : "";
-  if (what != "products" && what != "convolutions") {
-    std::fputs("usage: croton-kernel-bench products|convolutions\n", stderr);
+  if (what != "products" && what != "convolutions" && what != "layers") {
+    std::fputs("usage: croton-kernel-bench products|convolutions|layers\n",
+               stderr);
     return 2;
   }
   const int threads = chooseThreadCount();
@@ -58,5 +68,10 @@ int main(int argc, char **argv) {
   std::printf("Microseconds (GFLOP/s); threads: %d; OpenBLAS core: %s\n\n",
               threads, openblas_get_corename());
   Team team(threads);
-  what == "products" ? benchProducts(team) : benchConvolutions(team);
+  if (what == "products")
+    benchProducts(team);
+  else if (what == "layers")
+    benchImageLayers(team);
+  else
+    benchConvolutions(team);
 }

@@ -24,10 +24,7 @@ void bench(Team &team, const Shape &s) {
   const bool turnA = s.layout[0] == 'T', turnB = s.layout[1] == 'T';
   const Index aPitch = turnA ? s.rows : s.depth,
               bPitch = turnB ? s.depth : s.columns;
-  const auto report = [&](const auto &call) {
-    printTime(timeBest(call),
-              static_cast<double>(s.rows * s.depth * s.columns));
-  };
+  std::vector<Contender> calls;
 
   std::printf("| %s %ld×%ld×%ld %s%s |", single ? "f32" : "f64", s.rows,
               s.depth, s.columns, s.layout, s.inLoop ? ", b kept" : "");
@@ -41,32 +38,36 @@ void bench(Team &team, const Shape &s) {
                      false,
                      s.inLoop,
                      false};
-  report([&] {
+  calls.emplace_back([&] {
     team.gemm(0, product);
     product.sameB = s.inLoop;
   });
-  const auto callBlas = [&](auto gemm) {
+  const auto callBlas = [&](auto gemm, auto gemv) {
+    if (s.columns == 1)
+      return gemv(CblasRowMajor, turnA ? CblasTrans : CblasNoTrans,
+                  turnA ? s.depth : s.rows, aPitch, 1, a, aPitch, b, 1, 0, c,
+                  1);
     gemm(CblasRowMajor, turnA ? CblasTrans : CblasNoTrans,
          turnB ? CblasTrans : CblasNoTrans, s.rows, s.columns, s.depth, 1, a,
          aPitch, b, bPitch, 0, c, s.columns);
   };
   if constexpr (single) {
-    report([&] {
+    calls.emplace_back([&] { callBlas(cblas_sgemm, cblas_sgemv); });
+    calls.emplace_back([&] {
       dnnl_sgemm(s.layout[0], s.layout[1], s.rows, s.columns, s.depth, 1, a,
                  aPitch, b, bPitch, 0, c, s.columns);
     });
-    report([&] { callBlas(cblas_sgemm); });
   } else {
-    std::printf(" |");
-    report([&] { callBlas(cblas_dgemm); });
+    calls.emplace_back([&] { callBlas(cblas_dgemm, cblas_dgemv); });
   }
-  std::puts("");
+  printTimes(calls, static_cast<double>(s.rows * s.depth * s.columns));
+  std::puts(single ? "" : " |");
 }
 
 } // namespace
 
 void benchProducts(Team &team) {
-  std::puts("| rows×depth×columns | Croton | oneDNN | OpenBLAS |\n| --- | --- "
+  std::puts("| rows×depth×columns | own | OpenBLAS | oneDNN |\n| --- | --- "
             "| --- | --- |");
   for (const Shape &shape :
        {Shape{4, 4, 4, "NN", false},     {1, 64, 64, "NN", false},
@@ -84,6 +85,13 @@ void benchProducts(Team &team) {
   for (const Shape &shape : {Shape{4, 4, 4, "NN", false},
                              {5000, 50, 1, "NN", false},
                              {50, 5000, 1, "TN", false},
+                             {500, 50, 1, "NN", false},
+                             {50000, 100, 1, "NN", false},
+                             {2000, 2000, 1, "NN", false},
+                             {2000, 2000, 1, "TN", false},
+                             {256, 256, 256, "NN", false},
+                             {2000, 500, 1000, "NT", false},
+                             {500, 4000, 500, "TN", false},
                              {1000, 1000, 1000, "NN", false}})
     bench<double>(team, shape);
 }

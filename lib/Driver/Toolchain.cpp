@@ -80,6 +80,9 @@ void Toolchain::build(const fs::path &source, const fs::path &library) const {
                       libraries);
   if (target == Target::Cuda)
     arguments.emplace_back("-lCrotonCuda");
+  else // Only a model with a convolution loads oneDNN.
+    llvm::append_values(arguments, "-Wl,--push-state,--as-needed",
+                        "-lCrotonOneDnn", "-Wl,--pop-state");
   llvm::append_values(arguments, "-lCrotonCpu", "-lCrotonRuntime");
   invoke(arguments, scratch.getPath());
 }

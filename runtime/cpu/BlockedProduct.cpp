@@ -271,6 +271,13 @@ void multiplyTiles(const Microkernels<T> &kernels, ProductTile<T> tile,
 template <class T>
 void multiplyDots(const Microkernels<T> &kernels, DotTile<T> tile, Index rows,
                   Index columns) {
+  if (columns == 1 && rows >= 8) {
+    const Index done = rows / 8 * 8;
+    kernels.columnProduct(tile, done);
+    tile.a += done * tile.aStride;
+    tile.c += done * tile.cRowStride;
+    rows -= done;
+  }
   const DotTile<T> whole = tile;
   const Pieces across(columns, kernels.dotSide);
   for (const Range some : Pieces(rows, kernels.dotSide)) {

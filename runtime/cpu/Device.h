@@ -38,6 +38,10 @@ public:
   void synchronize() override {}
   void execute(Frame frame, OpTime *opTimes) override;
 
+  /// A model that calls this links the library CrotonOneDnn.
+  template <class T>
+  void convolve(OpId op, const Convolution<T> &convolution);
+
 private:
   using LoopFunction = void (*)(const void *loop, Team &, Index begin,
                                 Index end);

@@ -76,6 +76,8 @@ struct Microkernels {
   /// c.
   void (*rowProduct)(const ProductTile<T> &, Index columns);
   void (*dots[maxDotSide][maxDotSide])(const DotTile<T> &);
+  /// Dot products with one column. `rows` is a multiple of 8.
+  void (*columnProduct)(const DotTile<T> &, Index rows);
   StripKernel stripOutput[maxStripTaps], stripFilter[maxStripTaps];
 
   /// `rows` and `columns` are those of `from`.

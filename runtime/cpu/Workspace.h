@@ -13,6 +13,8 @@
 
 namespace croton::rt::cpu {
 
+class OneDnnPlan;
+
 /// The right operand of one op, as the microkernels like it.
 struct PackedOperand {
   /// The operand's address, strides and sizes, and the product's rows.
@@ -47,6 +49,7 @@ struct Workspace {
   Scratch partialSums, convolutionTables, convolutionData;
   /// By op.
   std::vector<PackedOperand> packed;
+  std::vector<std::shared_ptr<OneDnnPlan>> oneDnnPlans;
   /// The teams of persistent loops.
   std::vector<std::unique_ptr<Team>> teams;
   /// When each scan that is running began.

@@ -135,9 +135,10 @@ def test_names_stay_text_in_the_header(tagger):
     run("cc", "-fsyntax-only", "-std=c99", "-pedantic-errors", "-Werror", "-xc", "out/model.h")
 
 
-def test_two_folders_build_with_gcc_into_one_c_program(tagger):
+def test_several_folders_build_with_gcc_into_one_c_program(tagger):
     croton("compile", tagger, "--target=cpu", "-o", "tagger")
     croton("compile", INPUTS / "counter.mlir", "--target=cpu", "-o", "counter")
+    croton("compile", INPUTS / "layer.mlir", "--target=cpu", "-o", "layer")
     for name in ("CMakeLists.txt", "c_api.c"):
         shutil.copy(INPUTS / name, name)
     run("cmake", "-S", ".", "-B", "build", CC="gcc", CXX="g++", CXXFLAGS="-Wall -Werror")
@@ -152,4 +153,6 @@ def test_two_folders_build_with_gcc_into_one_c_program(tagger):
     for name in ("first.npz", "second.npz"):
         np.testing.assert_array_equal(np.load(name)["sums"], expected_sums(inputs["x"]))
     needed = run("ldd", "build/tagger/libtagger.so").stdout
-    assert not any(name in needed for name in ("LLVM", "python", "Croton", "zip"))
+    assert not any(name in needed for name in ("LLVM", "python", "Croton", "zip", "dnnl"))
+    log = run("build/layer/run_layer", "--random-inputs", DNNL_VERBOSE=1).stdout
+    assert "exec,cpu,convolution" in log

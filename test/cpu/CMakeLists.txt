@@ -15,4 +15,4 @@ add_executable(croton-cpu-tests ${sources})
 target_compile_options(croton-cpu-tests PRIVATE -march=native
   ${CROTON_CPU_MODEL_FLAGS} ${CROTON_CPU_MODEL_FLAGS_${CMAKE_CXX_COMPILER_ID}})
 # GCC's OpenMP runtime, which PyTorch and oneDNN bring into a process.
-target_link_libraries(croton-cpu-tests PRIVATE CrotonCpu GTest::gtest_main -l:libgomp.so.1)
+target_link_libraries(croton-cpu-tests PRIVATE CrotonOneDnn GTest::gtest_main -l:libgomp.so.1)

@@ -2,6 +2,7 @@
 
 #include "cpu/Convolution.h"
 #include "cpu/Workspace.h"
+#include "cpu/onednn/OneDnnConvolution.h"
 
 #include <numeric>
 
@@ -110,10 +111,18 @@ struct Case {
   std::vector<T> byRuntime(Team &team, ConvolutionKind kind,
                            ConvolutionMethod method) const {
     Case copy = *this;
-    convolve<T>(team.getWorkspace(),
-                {kind, s, copy.input.strided(), copy.filter.strided(),
-                 copy.output.strided()},
-                method);
+    convolve<T>(team.getWorkspace(), copy.call(kind), method);
+    return copy.result(kind);
+  }
+
+  Convolution<T> call(ConvolutionKind kind) {
+    return {kind, s, input.strided(), filter.strided(), output.strided()};
+  }
+
+  std::vector<T> byOneDnn(Team &team, ConvolutionKind kind) const {
+    Case copy = *this;
+    convolveWithOneDnn(team.getWorkspace(), static_cast<OpId>(kind),
+                       copy.call(kind));
     return copy.result(kind);
   }
 
@@ -227,6 +236,121 @@ TEST(Convolution, HasTheSameBitsOnAnyNumberOfThreads) {
     for (ConvolutionMethod method : methods)
       EXPECT_TRUE(areEqual(example.byRuntime(many, kind, method),
                            example.byRuntime(one, kind, method)));
+}
+
+ConvolutionShape randomLayer(Random &random) {
+  ConvolutionShape s = {};
+  s.rank = static_cast<int>(random.among({1, 2, 2, 2, 3}));
+  s.batch = random.among({1, 3, 8, 9, 16});
+  s.groups = 1;
+  s.inputChannels = random.among({32, 33, 48, 64, 128});
+  s.outputChannels = random.among({32, 40, 64, 128});
+  for (int axis = 0; axis < s.rank; ++axis) {
+    s.input[axis] = random.between(1, s.rank == 1 ? 70 : s.rank == 2 ? 16 : 6);
+    s.filter[axis] = random.between(1, s.rank == 3 ? 3 : 5);
+    s.stride[axis] = random.among({1, 1, 1, 2, 2, 3});
+    s.dilation[axis] = random.between(0, 20) == 0 ? 2 : 1;
+    s.padBefore[axis] = random.between(0, s.filter[axis] / 2 + random.flip());
+    const Index room = s.input[axis] + s.padBefore[axis] +
+                       random.between(-1, s.filter[axis] / 2) - s.filter[axis];
+    s.output[axis] = room < 0 ? 0 : room / s.stride[axis] + 1;
+  }
+  return s;
+}
+
+TEST(OneDnn, AgreesOnTheLayersThatItIsGiven) {
+  Random random(5);
+  // One team meets every shape under the same ops, as with symbolic sizes.
+  Team team(3);
+  for (int checked = 0; checked < 150;) {
+    const ConvolutionShape shape = randomLayer(random);
+    const ConvolutionKind kind = kinds[checked % 3];
+    if (!prefersOneDnn({kind, shape, {}, {}, {}}))
+      continue;
+    SCOPED_TRACE(checked++);
+    for (int layout = 0; layout < 2; ++layout) {
+      Case<float> example(random, shape);
+      // In a gradient, infinity reaches only its own terms.
+      if (layout == 1 && kind != kinds[0])
+        example.input.values.back() = example.filter.values.front() =
+            scalar::infinity<float>();
+      ASSERT_TRUE(
+          areEqual(example.byOneDnn(team, kind),
+                   example.byRuntime(team, kind, ConvolutionMethod::Unfolded)));
+    }
+  }
+}
+
+TEST(OneDnn, AgreesOnSmallFiltersOverManyPositions) {
+  Random random(8);
+  Team team(3);
+  for (const ConvolutionShape &shape :
+       {sameSize(8, 1, 16, 23, 25, 9), sameSize(9, 2, 32, 30, 17, 5),
+        sameSize(32, 3, 16, 8, 19, 7), sameSize(24, 33, 40, 13, 14, 3),
+        sameSize(8, 32, 32, 64, 128, 1)})
+    for (int layout = 0; layout < 3; ++layout) {
+      Case<float> example(random, shape);
+      ASSERT_TRUE(prefersOneDnn(example.call(kinds[2])));
+      for (ConvolutionKind kind : kinds)
+        ASSERT_TRUE(!prefersOneDnn(example.call(kind)) ||
+                    areEqual(example.byOneDnn(team, kind),
+                             example.byRuntime(team, kind,
+                                               ConvolutionMethod::Unfolded)));
+    }
+}
+
+TEST(OneDnn, TakesOnlyWideLayersWithEnoughWork) {
+  const auto takes = [](const ConvolutionShape &shape) {
+    return prefersOneDnn({kinds[0], shape, {}, {}, {}});
+  };
+  ConvolutionShape grouped = sameSize(8, 64, 64, 7, 7, 3);
+  EXPECT_TRUE(takes(grouped));
+  grouped.groups = 2;
+  EXPECT_FALSE(takes(grouped));
+  EXPECT_FALSE(takes(sameSize(8, 16, 64, 7, 7, 3)));
+  EXPECT_FALSE(takes(sameSize(8, 64, 64, 7, 7, 1)));
+  EXPECT_FALSE(takes(sameSize(8, 512, 512, 7, 7, 3)));
+  EXPECT_FALSE(takes(sameSize(1, 64, 64, 56, 56, 3)));
+  EXPECT_FALSE(takes(sameSize(0, 64, 64, 7, 7, 3)));
+}
+
+void checkPlanAndBits(const ConvolutionShape &shape) {
+  Random random(6);
+  Case<float> example(random, shape);
+  for (ConvolutionKind kind : kinds)
+    example.result(kind) = random.fractions<float>(
+        static_cast<Index>(example.result(kind).size()));
+  Team one(1), many(7);
+  for (ConvolutionKind kind : kinds) {
+    const std::vector<float> expected = example.byOneDnn(one, kind);
+    EXPECT_TRUE(areEqual(example.byOneDnn(many, kind), expected));
+    const auto plans = many.getWorkspace().oneDnnPlans;
+    EXPECT_TRUE(areEqual(example.byOneDnn(many, kind), expected));
+    EXPECT_EQ(many.getWorkspace().oneDnnPlans, plans);
+  }
+}
+
+TEST(OneDnn, KeepsItsPlanAndItsBits) {
+  checkPlanAndBits(sameSize(8, 64, 128, 7, 7, 3));
+  checkPlanAndBits(sameSize(16, 32, 32, 16, 16, 3));
+}
+
+TEST(OneDnn, LeavesOpenMPAloneAndSurvivesAFork) {
+  Random random(7);
+  const Case<float> example(random, sameSize(8, 64, 64, 5, 5, 3));
+  Team team(2);
+  const auto isRight = [&] {
+    return std::all_of(kinds, kinds + 3, [&](ConvolutionKind kind) {
+      return example.byOneDnn(team, kind) == example.byDefinition(kind);
+    });
+  };
+  // After this, a parallel region would hang in a child.
+  GOMP_parallel([](void *) {}, nullptr, 3, 0);
+  EXPECT_TRUE(isRight());
+  EXPECT_TRUE(passesInChild([&] {
+    omp_set_num_threads(5);
+    return isRight() && countThreads() == 2 && omp_get_max_threads() == 5;
+  }));
 }
 
 } // namespace

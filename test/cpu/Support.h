@@ -6,9 +6,19 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <gtest/gtest.h>
 #include <random>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <vector>
+
+// NOLINTBEGIN(readability-identifier-naming): libgomp's own names
+extern "C" void GOMP_parallel(void (*body)(void *), void *data,
+                              unsigned threads, unsigned flags);
+extern "C" int omp_get_max_threads();
+extern "C" void omp_set_num_threads(int threads);
+// NOLINTEND(readability-identifier-naming)
 
 namespace croton::rt::cpu {
 
@@ -57,6 +67,22 @@ testing::AssertionResult areEqual(const std::vector<T> &actual,
     return testing::AssertionSuccess();
   return testing::AssertionFailure() << "element " << left - actual.begin()
                                      << " is " << *left << ", not " << *right;
+}
+
+template <class Test>
+bool passesInChild(const Test &test) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(test() ? 0 : 1);
+  }
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+inline Index countThreads() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"),
+                       {});
 }
 
 } // namespace croton::rt::cpu

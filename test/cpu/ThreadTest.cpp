@@ -8,15 +8,8 @@
 #include <cfenv>
 #include <filesystem>
 #include <fstream>
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
-
-// NOLINTBEGIN(readability-identifier-naming): libgomp's own names
-extern "C" void GOMP_parallel(void (*body)(void *), void *data,
-                              unsigned threads, unsigned flags);
-extern "C" int omp_get_max_threads();
-// NOLINTEND(readability-identifier-naming)
 
 namespace croton::rt::cpu {
 namespace {
@@ -42,17 +35,6 @@ bool runsSideBySide() {
     met += arrived == 2 && std::fegetround() == rounding;
   });
   return met == 2;
-}
-
-template <class Test>
-bool passesInChild(const Test &test) {
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    _exit(test() ? 0 : 1);
-  }
-  int status = -1;
-  return waitpid(child, &status, 0) == child && status == 0;
 }
 
 TEST(ThreadPool, RunsEachTaskOnce) {
@@ -133,8 +115,7 @@ TEST(ThreadPool, StartsOnlyForLargeWork) {
                                   false,
                                   false,
                                   false});
-      return std::distance(
-          std::filesystem::directory_iterator("/proc/self/task"), {});
+      return countThreads();
     };
     return threadsAfter(40) == 1 && threadsAfter(400) == 4;
   }));

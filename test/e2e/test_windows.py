@@ -60,6 +60,7 @@ def test_convolution(p):
     add_convolution(p, (1, 1, 4, 3), (2, 1, 3, 2), "full", (2, 1), "float64")
     add_convolution(p, (2, 2, 6, 7), (2, 2, 3, 2), "half", (2, 1), filter_dilation=(2, 1))
     add_convolution(p, (2, 1, 8, 7), (2, 1, 3, 3), (1, 4), (1, 4), subsample=(3, 2))
+    add_convolution(p, (8, 32, 5, 4), (64, 32, 3, 3), "half", (1, 1))
     lopsided = ((2, 0), (0, 1))
     add_convolution(p, (2, 4, 4, 5), (6, 2, 2, 2), lopsided, lopsided, num_groups=2)
     add_convolution(p, (2, 3, 1, 9), (2, 3, 1, 4), "valid", (0, 0), filter_flip=False)

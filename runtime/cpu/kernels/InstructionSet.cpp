@@ -39,6 +39,7 @@ constexpr Microkernels<T> makeTable(std::integer_sequence<int, Entry...>) {
   table.dotSide = dotSide;
   table.stripTaps = stripTaps;
   table.rowProduct = multiplyRow<T>;
+  table.columnProduct = multiplyColumn<T>;
   table.copy = copyMatrix<T>;
   table.transpose = transposeMatrix<T>;
   (enter<T, Entry / maxStripTaps, Entry % maxStripTaps>(table), ...);

@@ -148,7 +148,7 @@ CROTON_INLINE void addProducts(Vector<T> *sums, const T *const *a,
 }
 
 template <class T, int Rows, int Columns>
-void dotTile(const DotTile<T> &tile) {
+CROTON_INLINE void dotTile(const DotTile<T> &tile) {
   const T *a[Rows], *b[Columns];
   CROTON_UNROLL
   for (int r = 0; r < Rows; ++r)
@@ -176,6 +176,23 @@ void dotTile(const DotTile<T> &tile) {
       T &to = result.c[r * result.cRowStride + s * result.cColumnStride];
       to = totals[r * Columns + s] + (result.accumulate ? to : 0);
     }
+  }
+}
+
+/// Dot products with a single column, eight rows at a time.
+template <class T>
+void multiplyColumn(const DotTile<T> &given, Index rows) {
+  DotTile<T> tile = given;
+  // The processor does not foresee short rows that are read side by side.
+  const Index bytes = tile.aStride * sizeof(T);
+  const bool prefetches = bytes <= 1024 && rows * bytes > (512 << 10);
+  for (; rows >= 8; rows -= 8) {
+    if (prefetches)
+      for (Index n = 0; n < 8 * tile.aStride; n += 64 / sizeof(T))
+        __builtin_prefetch(tile.a + 16 * tile.aStride + n);
+    dotTile<T, 8, 1>(tile);
+    tile.a += 8 * tile.aStride;
+    tile.c += 8 * tile.cRowStride;
   }
 }
 

@@ -1,9 +1,10 @@
-# A user's project with two generated folders.
+# A user's project with several generated folders.
 cmake_minimum_required(VERSION 3.25)
 project(Application LANGUAGES C CXX)
 
 add_subdirectory(tagger)
 add_subdirectory(counter)
+add_subdirectory(layer)
 
 add_executable(with_libraries c_api.c)
 target_link_libraries(with_libraries PRIVATE tagger_model counter_model)
