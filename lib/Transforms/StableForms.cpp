@@ -177,6 +177,22 @@ static Value stabilizeLog1p(Value x, Rewriter &rewriter) {
       });
 }
 
+/// exp(x) / sum(exp(x)), written by hand.
+static Value stabilizeSoftmax(Value x, Value y, Rewriter &rewriter) {
+  auto spread = y.getDefiningOp<BroadcastOp>();
+  auto sum = spread ? spread.getInput().getDefiningOp<ReduceOp>() : nullptr;
+  // A gradient that uses the sum would overflow all the same. One that computes
+  // it again, as the gradient of a scan does, could no longer reuse this one.
+  if (!sum || sum.getInput() != x || sum->getParentOfType<ScanOp>() ||
+      !rewriter.isOnlyUse(spread) || !rewriter.isOnlyUse(sum) ||
+      ArrayRef(otherAxes(rankOf(x), sum.getAxes())) != spread.getAxes())
+    return nullptr;
+  std::optional<ShiftedSum> shifted = ShiftedSum::of(sum, rewriter);
+  return shifted ? rewriter.div(shifted->terms,
+                                rewriter.redo(spread, shifted->total))
+                 : nullptr;
+}
+
 /// Each factor 1 + exp(t) of a denominator becomes a factor sigmoid(-t).
 static Value stabilizeDiv(Value x, Value y, Rewriter &rewriter) {
   auto timesSigmoid = [&](Value factor, Value t) {
@@ -195,12 +211,32 @@ static bool areOpposite(Value a, Value b) {
   return a && b && (operandOf(a, Fn::Neg) == b || operandOf(b, Fn::Neg) == a);
 }
 
+static bool haveSameElements(Value a, Value b, int depth = 2);
+
+/// Whether `a` is what `model` would make of `source`.
+static bool isTransposed(Value a, Value source, TransposeOp model, int depth) {
+  if (getSplatValue(a))
+    return getSplatValue(a) == getSplatValue(source);
+  if (auto transpose = a.getDefiningOp<TransposeOp>())
+    return transpose.getPermutation() == model.getPermutation() &&
+           transpose.getType() == model.getType() &&
+           haveSameElements(transpose.getInput(), source, depth);
+  auto f = a.getDefiningOp<MapOp>(), g = source.getDefiningOp<MapOp>();
+  return depth > 0 && f && g && f.getFunction() == g.getFunction() &&
+         elementTypeOf(a) == elementTypeOf(source) &&
+         llvm::all_of_zip(f.getInputs(), g.getInputs(), [&](Value x, Value y) {
+           return isTransposed(x, y, model, depth - 1);
+         });
+}
+
 /// Whether two values have the same elements in row-major order.
-static bool haveSameElements(Value a, Value b, int depth = 2) {
+static bool haveSameElements(Value a, Value b, int depth) {
   a = Chain(a, keepsOrder).getSource();
   b = Chain(b, keepsOrder).getSource();
   if (a == b || (getSplatValue(a) && getSplatValue(a) == getSplatValue(b)))
     return true;
+  if (auto transpose = b.getDefiningOp<TransposeOp>())
+    return isTransposed(a, transpose.getInput(), transpose, depth);
   if (areOpposite(operandOf(shortfallFromOne(a), Fn::Sigmoid),
                   operandOf(b, Fn::Sigmoid)))
     return true;
@@ -227,6 +263,13 @@ public:
       return nullptr;
     if (keepsOrder(op)) {
       Value inner = multiply(op->getOperand(0), depth);
+      return inner ? rewriter.redo(op, inner) : nullptr;
+    }
+    if (auto transpose = dyn_cast<TransposeOp>(op)) {
+      Value turned = rewriter.transpose(rewriter.reshape(factor, shapeOf(term)),
+                                        invert(transpose.getPermutation()));
+      Value inner = Canceller(turned, entersSums, rewriter)
+                        .multiply(transpose.getInput(), depth);
       return inner ? rewriter.redo(op, inner) : nullptr;
     }
     if (auto broadcast = dyn_cast<BroadcastOp>(op))
@@ -358,6 +401,8 @@ Value transforms::stabilize(Operation *op, Rewriter &rewriter) {
   case Fn::Log1p:
     return stabilizeLog1p(x, rewriter);
   case Fn::Div:
+    if (Value softmax = stabilizeSoftmax(x, y, rewriter))
+      return softmax;
     if (Value stable = stabilizeDiv(x, y, rewriter))
       return stable;
     return maskLast(map, 0, rewriter);

@@ -21,7 +21,7 @@ else:
 def test_values_and_gradients_stay_finite(p):
     def expect(cost, x, value, gradient):
         p.expect(cost, value)
-        p.expect(lib.grad(cost.sum(), x), gradient)
+        p.expect(lib.grad(cost.sum(), x).astype(x.dtype), gradient)
 
     x, t = p.input([-1000, 0, 1000], "float32"), p.input([1, 1, 0], "float32")
     log2 = np.log(2)
@@ -67,6 +67,11 @@ def test_values_and_gradients_stay_finite(p):
     for error in errors:
         expect(error, logits, [1000, log2], [[-1, 1], [0.5, -0.5]])
         expect(T.switch(kept, error, 0), logits, [1000, 0], [[-1, 1], [0, 0]])
+    expect(T.log(chances.T)[0], logits, [-1000, -log2], [[1, -1], [0.5, -0.5]])
+    p.expect(T.exp(logits) / T.exp(logits).sum(1, keepdims=True), [[0, 1], [0.5, 0.5]])
+    scores = p.input([[0, 1000], [-1000, -1000]], "float32")
+    errors = -T.log(sigmoid(scores).T) - 2 * T.log(1 - sigmoid(scores).T)
+    expect(errors, scores, [[3 * log2, 1000], [2000, 1000]], [[0.5, 2], [-1, -1]])
     totals = T.log(T.exp(logits).sum(1))
     expect(totals, logits, [1000, 5 + log2], [[0, 1], [0.5, 0.5]])
     expect(T.switch(kept, totals, 0), logits, [1000, 0], [[0, 1], [0, 0]])
