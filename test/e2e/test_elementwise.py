@@ -3,7 +3,7 @@
 import importlib
 
 import numpy as np
-from cases import IS_THEANO, T, lib, packed, sigmoid, softplus
+from cases import IS_PYTENSOR_3, IS_THEANO, T, lib, packed, sigmoid, softplus
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 
@@ -29,6 +29,9 @@ def test_functions(p):
     halves = p.input([-2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 2.7], "float32")
     roundings = [T.round(halves, mode) for mode in ("half_to_even", "half_away_from_zero")]
     p.same(T.stack([T.floor(halves), T.ceil(halves), T.trunc(halves), *roundings]))
+    if not IS_PYTENSOR_3:
+        chances = p.input([0, 0.5, 1])
+        p.same(T.xlogx.xlogx(chances), T.xlogx.xlogy0(chances, chances / 2))
     odd = p.input([np.nan, np.inf, -np.inf, 0, 1], "float32")
     p.same(T.isnan(odd), T.isinf(odd), T.clip(odd, -1, 2), odd.astype("bool"))
     p.expect(T.ceil(T.log2(p.input(2.0 ** np.arange(-60, 60)))), np.arange(-60, 60))

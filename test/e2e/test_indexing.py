@@ -59,6 +59,8 @@ def test_advanced(p):
     p.same(T.take(x, across % 3, axis=2), T.inc_subtensor(across[across], across))
     p.same(T.diagonal(x, 1, 0, 2), T.diagonal(x, -2, 2, 1), T.diag(x[0, 0], -1), x[0].trace())
     p.same_gradients(T.diagonal(x[0]), x)
+    p.same(T.extra_ops.fill_diagonal(x[0], np.float32(2)))
+    p.same(T.set_subtensor(x[x < 0], 0), T.inc_subtensor(x[x[:, 0, 0] > 0], 2))
     if not IS_THEANO:
         p.same(T.inc_subtensor(x[across], 1.5, ignore_duplicates=True))
         p.same(T.take_along_axis(x, p.integers(0, 5, 4, 2, 3), axis=1))

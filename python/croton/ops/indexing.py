@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..framework import Node, Variable, constant_number, index_tuple, rank_of
-from ..recording import Value
+from ..framework import Node, Variable, broadcastable, constant_number, index_tuple, rank_of
+from ..recording import NEW_AXIS, Value
 from .last_row import split_last_row_gradient
 from .table import UnsupportedError, rule
 
@@ -30,8 +30,21 @@ def subtensor(r: Recorder, node: Node, x: Value, *_: Any) -> Value:
     return x[_indices(r, node, node.inputs[1:])]
 
 
+def _update_where(r: Recorder, node: Node, x: Value, y: Value, mask: Value) -> Value:
+    """One number, set or added wherever a mask over the leading axes is true."""
+    rank, masked = rank_of(node.inputs[0]), rank_of(node.inputs[2])
+    mask = mask.specify(dict(enumerate(x.sizes(masked))))
+    mask = mask.shuffle([*range(masked), *[NEW_AXIS] * (rank - masked)])
+    y = y.reshape([]).cast(x.dtype)
+    return r.where(mask, y if node.op.set_instead_of_inc else x + y, x)
+
+
 @rule("AdvancedIncSubtensor", "AdvancedIncSubtensor1", "AdvancedBooleanIncSubtensor")
 def update(r: Recorder, node: Node, x: Value, y: Value, *_: Any) -> Value:
+    first, *others = index_tuple(node.op, [r.value_of(each) for each in node.inputs[2:]]) or (None,)
+    is_mask = isinstance(first, Value) and first.dtype == "bool" and not others
+    if is_mask and all(broadcastable(node.inputs[1])):
+        return _update_where(r, node, x, y, first)
     indices = _indices(r, node, node.inputs[2:])
     if node.op.set_instead_of_inc:
         return x.updated("set", indices, y)
@@ -107,6 +120,14 @@ def _straight(r: Recorder, op: Any, x: Value, rank: int) -> _Diagonal:
 @rule("ExtractDiag")
 def extract_diagonal(r: Recorder, node: Node, x: Value) -> Value:
     return _straight(r, node.op, x, rank_of(node.inputs[0])).read(x)
+
+
+@rule("FillDiagonal")
+def fill_diagonal(r: Recorder, node: Node, x: Value, number: Value) -> Value:
+    if rank_of(node.inputs[0]) != 2:
+        raise UnsupportedError("only a matrix can have its diagonal filled")
+    on_diagonal = r.iota(x.size(0))[:, None].apply("eq", r.iota(x.size(1))[None, :])
+    return r.where(on_diagonal, number.cast(x.dtype), x)
 
 
 @rule("AllocDiag")

@@ -94,6 +94,11 @@ def _log1mexp(x: Value) -> Value:
     return x.recording.where(x.apply("lt", -math.log(2)), far, near)
 
 
+def _x_log_y(_op: Op, dtype: str, x: Value, y: Value) -> Value:
+    product = x.cast(dtype) * y.cast(dtype).apply("log")
+    return x.recording.where(x.apply("eq", 0), 0, product)
+
+
 def _formula(compute: Callable[[Value], Value]) -> ScalarRule:
     return lambda _op, dtype, x: compute(x.cast(dtype))
 
@@ -118,6 +123,8 @@ SCALAR_RULES: dict[str, ScalarRule] = {
     "Log2": _formula(functools.partial(_logarithm, 2)),
     "Log10": _formula(functools.partial(_logarithm, 10)),
     "Log1mexp": _formula(_log1mexp),
+    "XlogX": lambda op, dtype, x: _x_log_y(op, dtype, x, x),
+    "XlogY0": _x_log_y,
     "Deg2Rad": _formula(lambda x: x * (math.pi / 180)),
     "Rad2Deg": _formula(lambda x: x * (180 / math.pi)),
     "ScalarSoftsign": _formula(lambda x: x / (1 + x.apply("abs"))),
