@@ -3,6 +3,7 @@
 #include "Common/Locations.h"
 #include "Plan/Cost.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -60,9 +61,13 @@ static std::pair<std::string, StringRef> describe(Operation *op) {
     while (loop && !loop.getRows())
       loop = loop->getParentOfType<LoopOp>();
     Extent rows = loop ? *loop.getRows() : 0;
-    return " " + toString(llvm::map_to_vector(shape, [&](Extent size) {
-             return size.substitute(teamRowsSymbol, rows);
-           }));
+    // A long expression, such as the length of a clipped slice, says nothing.
+    constexpr size_t longest = 16;
+    auto texts = llvm::map_to_vector(shape, [&](Extent size) {
+      std::string text = size.substitute(teamRowsSymbol, rows).str();
+      return text.size() > longest ? std::string("?") : text;
+    });
+    return " [" + llvm::join(texts, ", ") + "]";
   };
   return TypeSwitch<Operation *, Description>(op)
       .Case([&](KernelOp kernel) -> Description {

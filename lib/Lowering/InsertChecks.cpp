@@ -36,7 +36,8 @@ private:
   template <class Op>
   LogicalResult checkIndices(Op op);
   Value checkIndex(Operation *op, Value index, int64_t axis);
-  LogicalResult require(Operation *op, Shape facts, const Twine &problem);
+  LogicalResult require(Operation *op, Shape facts, const Twine &problem,
+                        std::optional<Extent> start = {});
 
   void assume(Extent fact) {
     ranges.assumeNonNegative(fact);
@@ -57,8 +58,8 @@ Message describeOperands(Operation *op) {
   return message;
 }
 
-LogicalResult Checker::require(Operation *op, Shape facts,
-                               const Twine &problem) {
+LogicalResult Checker::require(Operation *op, Shape facts, const Twine &problem,
+                               std::optional<Extent> start) {
   llvm::erase_if(facts, [&](Extent fact) {
     return known.contains(fact) || ranges.proveNonNegative(fact);
   });
@@ -66,7 +67,10 @@ LogicalResult Checker::require(Operation *op, Shape facts,
     return success();
 
   Message message;
-  message << problem << "\n  in " << op->getName().stripDialect() << "\n ";
+  message << problem;
+  if (start)
+    (message << ", at position ").add(*start);
+  message << "\n  in " << op->getName().stripDialect() << "\n ";
   for (Value operand : op->getOperands())
     (message << " ").describe(operand) << "  ";
   for (Value result : op->getResults())
@@ -98,7 +102,8 @@ LogicalResult Checker::checkSlice(Operation *op, Value part,
       if (!nonEmpty.proveNonNegative(bound))
         facts.push_back(ranges.proveLess(0, count) ? bound : bound * count);
     if (failed(require(op, facts,
-                       "the slice is out of range for axis " + Twine(axis))))
+                       "the slice is out of range for axis " + Twine(axis),
+                       start)))
       return failure();
   }
   return success();

@@ -17,7 +17,7 @@ func.func @from_data(%x: !graph.tensor<f32[5]> {graph.name = "x"}, %i: !graph.te
 // The first slice fits any T, the second needs a row, and the third knows it.
 // CHECK-LABEL: @slices
 // CHECK-NEXT: graph.subtensor
-// CHECK-NEXT: graph.require [T - 1] else "the slice is out of range for axis 0
+// CHECK-NEXT: graph.require [T - 1] else "the slice is out of range for axis 0, at position 0
 // CHECK-NEXT: graph.subtensor
 // CHECK-NEXT: graph.subtensor
 func.func @slices(%x: !graph.tensor<f32[T]>) -> (!graph.tensor<f32[max(T - 1, 0)]>, !graph.tensor<f32[1]>, !graph.tensor<f32[1]>) {

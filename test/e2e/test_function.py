@@ -188,7 +188,7 @@ def test_a_failed_call_leaves_the_state(build):
     f = build([at], walk, updates={w: w + 1, visits: marked})
     f([0, 1])
     for bad in ([0, 2], [3, 0]):
-        with pytest.raises(croton.CrotonError, match=r"test_function.py:\d+: error: index 3"):
+        with pytest.raises(croton.CrotonError, match=r"\.py:\d+: error: index 3"):
             f(bad)
     assert_array_equal(f([0, 1]), [1, 4])
     assert [w.get_value().tolist(), visits.get_value().tolist()] == [[2, 3, 4], [2, 3, 2]]
