@@ -13,6 +13,7 @@ from cases import (
     open_shapes,
     packed_every_way,
     scan,
+    theano_only,
     until,
     variable,
 )
@@ -85,6 +86,22 @@ def test_a_long_scalar_recurrence_is_one_kernel(tmp_path, emulated_function):
         assert summary["launches"] in (1, 2) and summary["arena_bytes"] <= 1024
     assert croton.load(tmp_path / "loop.mlir", target="cpu")(1, 10**7 + 1) == [2]
     assert emulated_function([first, steps], last)(1, 1001) == 2
+
+
+@theano_only
+@pytest.mark.parametrize("build", ["cpu", "cuda"], indirect=True)
+def test_overlapping_pools_give_the_same_bits_every_run(build):
+    from theano.tensor.signal.pool import pool_2d
+
+    x = variable("x", rank=3)
+    pooled = pool_2d(x, (3, 3), ignore_border=True, stride=(2, 2))
+    second = lib.grad((lib.grad(T.sin(pooled).sum(), x) ** 2).sum(), x)
+    # Large enough for several threads or blocks.
+    shape = (64 if build.target == "cpu" else 2, 65, 65)
+    image = np.random.RandomState(0).standard_normal(shape).astype("float32")
+    f = build([x], second)
+    assert f(image).any()
+    assert len({f(image).tobytes() for _ in range(4)}) == 1
 
 
 def test_swapped_state_and_aliased_outputs(build):
