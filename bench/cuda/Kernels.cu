@@ -93,9 +93,8 @@ struct Squash : Elementwise {
 };
 
 template <int Columns, int Depth, bool Transposed>
-struct Recurrence {
+struct Recurrence : Loop<2 * Columns * Depth, 4 * Columns * Depth> {
   static constexpr int steps = 200;
-  static constexpr Index cost = 2 * Columns * Depth;
   float *h, *gates;
   const float *u;
   template <class Team>
@@ -124,15 +123,6 @@ struct Recurrence {
 
 class Bench {
 public:
-  Bench() {
-    stream.synchronize();
-    stream.require(cudaStreamCreate(ownStream.replace()), "create a stream");
-    stream.handle = ownStream;
-    launcher.alarm.fault = gpu.upload<Fault>({{}});
-    cudaDeviceGetAttribute(&launcher.multiprocessors,
-                           cudaDevAttrMultiProcessorCount, 0);
-  }
-
   void skeletons() {
     constexpr int count = 100'000'000;
     const float *in = draw<float>(3 * count);
@@ -192,11 +182,13 @@ public:
   void recurrence() {
     constexpr Index rows = 50;
     const Recurrence<Columns, Depth, Transposed> loop = {
-        draw<float>(rows * Depth), draw<float>(rows * Columns),
+        {},
+        draw<float>(rows * Depth),
+        draw<float>(rows * Columns),
         draw<float>(Depth * Columns)};
     gemm(rows, Columns, Depth, Transposed);
     const double microseconds =
-        time([&] { return launcher.persistent(rows, loop, nullptr), true; });
+        time([&] { return launcher.persistent(0, rows, loop, nullptr), true; });
     std::printf("  with a map, in a persistent loop: %.1f us a step\n",
                 microseconds / loop.steps);
   }
@@ -272,8 +264,10 @@ private:
     stream.require(
         cudaStreamBeginCapture(stream.handle, cudaStreamCaptureModeThreadLocal),
         "capture");
+    stream.isCapturing = true;
     for (int n = 0; n < repeats; ++n)
       run();
+    stream.isCapturing = false;
     stream.require(cudaStreamEndCapture(stream.handle, graph.replace()),
                    "capture");
     stream.require(cudaGraphInstantiate(replay.replace(), graph, 0), "capture");
@@ -287,7 +281,6 @@ private:
   }
 
   Gpu gpu;
-  OwnedStream ownStream;
   BareLauncher bare;
   Stream &stream = bare.stream;
   Launcher &launcher = bare.launcher;

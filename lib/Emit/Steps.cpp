@@ -247,6 +247,8 @@ void StepWriter::writeTeamWork(Operation *op) {
     code->line(formatv("static constexpr Index cost = {0};", estimateStep(op)));
     code->line(formatv("static constexpr Index weightBytes = {0};",
                        weightBytesOf(op).getConstant().value_or(-1)));
+    code->line(formatv("static constexpr bool oneTeam = {0};",
+                       boolText(!loop || *loop.getRows() == 1)));
     for (Value buffer : buffers) {
       code->line(pointerType(buffer) + nameOf(buffer) + ";");
       arguments += nameOf(buffer) + ", ";

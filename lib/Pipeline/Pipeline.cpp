@@ -76,6 +76,8 @@ public:
     addOptional(plan, createPrepare());
     addOptional(plan, createMakePersistent({forGpu}));
     plan.addPass(createShapeKernels({forGpu}));
+    if (forGpu)
+      addOptional(plan, createOverlap());
     plan.addPass(createPlaceBarriers());
     plan.addPass(createPack());
   }

@@ -20,7 +20,7 @@ struct Limits {
   int64_t weightBytes;
 };
 constexpr Limits cpuLimits{1 << 19, 4 << 20};
-constexpr Limits gpuLimits{1 << 18, 1 << 19};
+constexpr Limits gpuLimits{1 << 18, 3 << 20};
 
 /// With fewer rows, teams would leave most of a machine idle.
 constexpr int64_t minSplitRows = 4;

@@ -36,7 +36,7 @@ struct ConvolutionView {
   Axis axes[maxSpatialRank];
   Tensor input, filter, output;
 
-  explicit ConvolutionView(const Convolution<T> &convolution) {
+  CROTON_INLINE explicit ConvolutionView(const Convolution<T> &convolution) {
     const ConvolutionShape &shape = convolution.shape;
     batch = shape.batch;
     groups = shape.groups;
@@ -82,21 +82,22 @@ struct ConvolutionView {
 };
 
 /// Six kept axes and four reduced ones.
-template <class T>
+template <class T, class Int>
 struct ConvolutionSum {
-  ConvolutionView<T> view;
-  using Counter = Index;
+  ConvolutionView<T, Int> view;
+  using Counter = Int;
   using Reducer = Sum<T>;
-  static constexpr int rank = 10, leadingRank = 6, cost = 80;
+  static constexpr int rank = 10, leadingRank = 6,
+                       cost = sizeof(Int) == 4 ? 32 : 80;
 };
 
 /// Keeps (batch, group, output channel, output position...) and reduces (input
 /// channel, tap...).
-template <class T>
-struct ForwardSum : ConvolutionSum<T> {
-  using ConvolutionSum<T>::view;
+template <class T, class Int>
+struct ForwardSum : ConvolutionSum<T, Int> {
+  using ConvolutionSum<T, Int>::view;
 
-  CROTON_INLINE Index extent(int axis) const {
+  CROTON_INLINE Int extent(int axis) const {
     return axis == 0   ? view.batch
            : axis == 1 ? view.groups
            : axis == 2 ? view.outputChannels
@@ -105,15 +106,15 @@ struct ForwardSum : ConvolutionSum<T> {
                        : view.axes[axis - 7].filter;
   }
 
-  CROTON_INLINE T load(const Index *i) const {
-    Index source[maxSpatialRank];
+  CROTON_INLINE T load(const Int *i) const {
+    Int source[maxSpatialRank];
     if (!view.findInput(i + 3, i + 7, source))
       return 0;
     return view.input.at(i[0], i[1], i[6], source) *
            view.filter.at(i[2], i[1], i[6], i + 7);
   }
 
-  CROTON_INLINE void store(const Index *i, T total) const {
+  CROTON_INLINE void store(const Int *i, T total) const {
     view.output.at(i[0], i[1], i[2], i + 3) = total;
   }
 };
@@ -121,11 +122,11 @@ struct ForwardSum : ConvolutionSum<T> {
 /// Keeps (batch, group, input channel, input position...) and reduces the
 /// output channel and, along each axis, the taps or the outputs, whichever are
 /// fewer.
-template <class T>
-struct InputGradientSum : ConvolutionSum<T> {
-  using ConvolutionSum<T>::view;
+template <class T, class Int>
+struct InputGradientSum : ConvolutionSum<T, Int> {
+  using ConvolutionSum<T, Int>::view;
 
-  CROTON_INLINE Index extent(int axis) const {
+  CROTON_INLINE Int extent(int axis) const {
     if (axis > 6) {
       const auto &sizes = view.axes[axis - 7];
       return sizes.filter <= sizes.output ? sizes.filter : sizes.output;
@@ -137,16 +138,16 @@ struct InputGradientSum : ConvolutionSum<T> {
                        : view.outputChannels;
   }
 
-  CROTON_INLINE T load(const Index *i) const {
-    Index place[maxSpatialRank], tap[maxSpatialRank];
+  CROTON_INLINE T load(const Int *i) const {
+    Int place[maxSpatialRank], tap[maxSpatialRank];
     bool reached = true;
     for (int n = 0; n < maxSpatialRank; ++n) {
       const auto &axis = view.axes[n];
       const bool byTap = axis.filter <= axis.output;
-      const Index given = i[7 + n], step = byTap ? axis.stride : axis.dilation;
-      const Index rest =
+      const Int given = i[7 + n], step = byTap ? axis.stride : axis.dilation;
+      const Int rest =
           i[3 + n] + axis.pad - given * (byTap ? axis.dilation : axis.stride);
-      const Index other = step == 1 || rest < 0 ? rest : rest / step;
+      const Int other = step == 1 || rest < 0 ? rest : rest / step;
       reached &= rest >= 0 && other * step == rest &&
                  other < (byTap ? axis.output : axis.filter);
       tap[n] = byTap ? given : other;
@@ -158,18 +159,18 @@ struct InputGradientSum : ConvolutionSum<T> {
            view.filter.at(i[6], i[1], i[2], tap);
   }
 
-  CROTON_INLINE void store(const Index *i, T total) const {
+  CROTON_INLINE void store(const Int *i, T total) const {
     view.input.at(i[0], i[1], i[2], i + 3) = total;
   }
 };
 
 /// Keeps (group, output channel, input channel, tap...) and reduces (batch,
 /// output position...).
-template <class T>
-struct FilterGradientSum : ConvolutionSum<T> {
-  using ConvolutionSum<T>::view;
+template <class T, class Int>
+struct FilterGradientSum : ConvolutionSum<T, Int> {
+  using ConvolutionSum<T, Int>::view;
 
-  CROTON_INLINE Index extent(int axis) const {
+  CROTON_INLINE Int extent(int axis) const {
     return axis == 0   ? view.groups
            : axis == 1 ? view.outputChannels
            : axis == 2 ? view.inputChannels
@@ -178,30 +179,32 @@ struct FilterGradientSum : ConvolutionSum<T> {
                        : view.axes[axis - 7].output;
   }
 
-  CROTON_INLINE T load(const Index *i) const {
-    Index source[maxSpatialRank];
+  CROTON_INLINE T load(const Int *i) const {
+    Int source[maxSpatialRank];
     if (!view.findInput(i + 7, i + 3, source))
       return 0;
     return view.input.at(i[6], i[0], i[2], source) *
            view.output.at(i[6], i[0], i[1], i + 7);
   }
 
-  CROTON_INLINE void store(const Index *i, T total) const {
+  CROTON_INLINE void store(const Int *i, T total) const {
     view.filter.at(i[1], i[0], i[2], i + 3) = total;
   }
 };
 
 /// `team` has reduceRows(functor) and reduceColumns(functor).
-template <class Team, class T>
-void convolveDirectly(Team &team, const Convolution<T> &convolution) {
-  const ConvolutionSum<T> sum = {ConvolutionView<T>(convolution)};
+CROTON_EITHER_SIDE
+template <class Int, class Team, class T>
+CROTON_INLINE void convolveDirectly(Team &team,
+                                    const Convolution<T> &convolution) {
+  const ConvolutionSum<T, Int> sum = {ConvolutionView<T, Int>(convolution)};
   switch (convolution.kind) {
   case ConvolutionKind::Forward:
-    return team.reduceColumns(ForwardSum<T>{sum});
+    return team.reduceColumns(ForwardSum<T, Int>{sum});
   case ConvolutionKind::InputGradient:
-    return team.reduceColumns(InputGradientSum<T>{sum});
+    return team.reduceColumns(InputGradientSum<T, Int>{sum});
   case ConvolutionKind::FilterGradient:
-    return team.reduceRows(FilterGradientSum<T>{sum});
+    return team.reduceRows(FilterGradientSum<T, Int>{sum});
   }
 }
 

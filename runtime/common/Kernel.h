@@ -41,6 +41,14 @@
 #define CROTON_INLINE inline __attribute__((always_inline))
 #endif
 
+// Goes before a template that calls its team on the host or on the device,
+// whichever the team is for.
+#ifdef __NVCC__
+#define CROTON_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define CROTON_EITHER_SIDE
+#endif
+
 namespace croton::rt {
 
 using Index = int64_t;

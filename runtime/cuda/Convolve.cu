@@ -1,12 +1,10 @@
 #include "cuda/Convolve.h"
 
-#include "common/DirectConvolution.h"
-
 namespace croton::rt::cuda {
 
 template <class T>
 void convolveAsSums(Launcher &launcher, const Convolution<T> &convolution) {
-  convolveDirectly(launcher, convolution);
+  convolveDirectly<Index>(launcher, convolution);
 }
 
 /// cuDNN's kernels are matrix products, with the result's channels along one

@@ -58,45 +58,16 @@ struct Device::Parts {
     stream.synchronize();
   }
 
-  static int findGpu() {
-    int gpu = 0;
-    Stream().require(cudaGetDevice(&gpu), "use a GPU");
-    return gpu;
-  }
-
-  /// It waits for the default stream, where a caller who names no stream has
-  /// most likely written the inputs.
-  OwnedStream createStream() {
-    OwnedStream created;
-    stream.require(
-        cudaStreamCreateWithFlags(created.replace(), cudaStreamDefault),
-        "create a stream");
-    stream.handle = created;
-    return created;
-  }
-
-  int attribute(cudaDeviceAttr name) const {
-    int value = 0;
-    stream.require(cudaDeviceGetAttribute(&value, name, gpu), "query the GPU");
-    return value;
-  }
-
   Mailbox *mailbox() const { return static_cast<Mailbox *>(pinned.get()); }
 
   const Program &program;
-  const int gpu = findGpu();
   Stream stream;
-  OwnedStream ownStream = createStream();
   DeviceMemory fault = stream.allocateZeros(sizeof(Fault));
-  DeviceMemory partials = stream.allocateZeros(Grid::partialBytes);
-  DeviceMemory arrivals =
-      stream.allocateZeros(Grid::fullBlocks * sizeof(unsigned));
   PinnedMemory pinned{stream.allocate(sizeof(Mailbox), true)};
   Launcher launcher = {
       stream,
-      {partials, static_cast<unsigned *>(arrivals.get())},
-      {static_cast<Fault *>(fault.get()), &mailbox()->alarmRaised},
-      attribute(cudaDevAttrMultiProcessorCount)};
+      {static_cast<Fault *>(program.messages.size > 0 ? fault.get() : nullptr),
+       &mailbox()->alarmRaised}};
   Blas blas{stream, program.allowTf32};
   Cudnn cudnn{stream, program.allowTf32};
   Replays replays{program, stream};
@@ -118,19 +89,19 @@ Device::Device(const Program &program, Parts *parts)
     : Backend(program), parts(parts), launcher(parts->launcher) {}
 
 Device::~Device() {
-  const OnGpu scope(parts->gpu);
+  const OnGpu scope(parts->stream.gpu.ordinal);
   cudaStreamSynchronize(parts->stream.handle);
   releaseLateMemory();
   delete parts;
 }
 
 void *Device::allocate(Index bytes, bool onHost) {
-  const OnGpu scope(parts->gpu);
+  const OnGpu scope(parts->stream.gpu.ordinal);
   return parts->stream.allocate(bytes, onHost);
 }
 
 void Device::release(void *memory, bool onHost) noexcept {
-  const OnGpu scope(parts->gpu);
+  const OnGpu scope(parts->stream.gpu.ordinal);
   // Queued work may still use the memory.
   cudaStreamSynchronize(parts->stream.handle);
   if (onHost)
@@ -153,13 +124,13 @@ void Device::useStream(void *stream) {
 }
 
 void Device::execute(Frame frame, OpTime *times) {
-  const OnGpu scope(parts->gpu);
+  const OnGpu scope(parts->stream.gpu.ordinal);
   if (parts->blas.planCount() + parts->cudnn.planCount() > maxPlans) {
     parts->replays.forget();
     parts->blas.forgetPlans();
     parts->cudnn.forgetPlans();
   }
-  frame.fault = launcher.alarm.fault;
+  frame.fault = static_cast<Fault *>(parts->fault.get());
   try {
     runStep(frame, times);
     throwPendingFault();
@@ -172,8 +143,7 @@ void Device::execute(Frame frame, OpTime *times) {
 void Device::runStep(const Frame &frame, OpTime *times) {
   if (times) {
     if (!parts->timer)
-      parts->timer.emplace(parts->stream, program.ops.size,
-                           parts->attribute(cudaDevAttrClockRate));
+      parts->timer.emplace(parts->stream, program.ops.size);
     parts->timer->start(times);
     cycles = parts->timer->cycles();
     program.step(*this, frame);
@@ -195,6 +165,7 @@ void Device::abandonStep() noexcept {
   Stream &stream = parts->stream;
   cycles = nullptr;
   stream.op = nullptr;
+  stream.abandonFork();
   cudaMemsetAsync(parts->fault, 0, sizeof(Fault), stream.handle);
   cudaStreamSynchronize(stream.handle);
   parts->replays.dropFinishedHostCalls();
@@ -213,6 +184,15 @@ void Device::throwPendingFault() {
   synchronize();
   throwFault(program, fault);
 }
+
+void Device::fork(int branches) {
+  // A profile times each op with the GPU to itself.
+  parts->stream.fork(branches, cycles != nullptr);
+}
+
+void Device::branch(int number) { parts->stream.branch(number); }
+
+void Device::join() { parts->stream.join(); }
 
 void Device::enter(OpId op) {
   ++parts->opsEntered;

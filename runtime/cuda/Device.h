@@ -51,7 +51,7 @@ public:
   template <class Body>
   void persistent(OpId op, Index rows, const Body &body) {
     enter(op);
-    launcher.persistent(rows, body, cycles);
+    launcher.persistent(op, rows, body, cycles);
     leave(op);
   }
 
@@ -62,6 +62,10 @@ public:
 
   Host host();
   void transfer(OpId op, void *to, const void *from, Index bytes, Direction);
+
+  void fork(int branches);
+  void branch(int number);
+  void join();
 
   void enter(OpId op);
   void leave(OpId op);

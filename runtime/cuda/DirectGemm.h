@@ -9,6 +9,13 @@
 
 namespace croton::rt::cuda {
 
+template <class T>
+CROTON_INLINE T *addressOf(const Matrix<T> &matrix, Index batch, Index row,
+                           Index column) {
+  return matrix.data + batch * matrix.batchStride + row * matrix.rowStride +
+         column * matrix.columnStride;
+}
+
 /// Over (batch, row, column, depth). A point is `Width` elements of b, next to
 /// each other along its depth or along its columns.
 template <class T, int Width, bool AlongDepth>
@@ -31,11 +38,11 @@ struct GemmTerms {
   CROTON_INLINE typename Reducer::Value load(const Counter *i) const {
     const Index depth = i[3] * depthWidth;
     const Tile<T, Width> b = *reinterpret_cast<const Tile<T, Width> *>(
-        address(gemm.b, i[0], depth, i[2] * columnWidth));
+        addressOf(gemm.b, i[0], depth, i[2] * columnWidth));
     typename Reducer::Value terms;
     CROTON_UNROLL
     for (int n = 0; n < Width; ++n) {
-      const T a = *address(gemm.a, i[0], i[1], depth + n % depthWidth);
+      const T a = *addressOf(gemm.a, i[0], i[1], depth + n % depthWidth);
       T &term = terms.at[n % columnWidth];
       term = n < columnWidth ? a * b.at[n] : term + a * b.at[n];
     }
@@ -46,23 +53,14 @@ struct GemmTerms {
                            const typename Reducer::Value &total) const {
     CROTON_UNROLL
     for (int n = 0; n < columnWidth; ++n) {
-      T *c = address(gemm.c, i[0], i[1], i[2] * columnWidth + n);
+      T *c = addressOf(gemm.c, i[0], i[1], i[2] * columnWidth + n);
       *c = gemm.accumulate ? *c + total.at[n] : total.at[n];
     }
-  }
-
-  template <class Element>
-  static CROTON_INLINE Element *address(const Matrix<Element> &matrix,
-                                        Index batch, Index row, Index column) {
-    return matrix.data + batch * matrix.batchStride + row * matrix.rowStride +
-           column * matrix.columnStride;
   }
 };
 
 /// `team` has reduceRows(functor) and reduceColumns(functor).
-#ifdef __NVCC__
-#pragma nv_exec_check_disable
-#endif
+CROTON_EITHER_SIDE
 template <class Team, class T>
 CROTON_INLINE void multiplyDirectly(Team &team, const Gemm<T> &gemm) {
   constexpr int wide = 16 / sizeof(T);

@@ -10,44 +10,53 @@ namespace croton::rt::cuda {
 /// A kernel that can fail a check ends by telling the host, so that a step in
 /// which all is well needs no copy to find that out.
 struct Alarm {
+  /// Null for a model without checks.
   Fault *fault;
   /// In pinned host memory.
   int *raised;
 
   CROTON_DEVICE void ringOnFault() const {
-    if (fault->message != 0)
+    if (fault && fault->message != 0)
       *raised = 1;
   }
 };
 
+/// In a graph, a kernel may start while the one before it is still ending.
+CROTON_DEVICE void awaitEarlierKernels() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+}
+
 template <class Skeleton, class Functor>
 __global__ void __launch_bounds__(Grid::threads, 1)
     skeletonKernel(const Functor functor, const Grid grid) {
+  awaitEarlierKernels();
   Skeleton::run(grid, functor);
 }
 
 template <class Functor>
 __global__ void __launch_bounds__(Grid::threads, 1)
     checkKernel(const Functor functor, const Alarm alarm) {
+  awaitEarlierKernels();
   Map::run(Grid(), functor);
   alarm.ringOnFault();
 }
 
 template <class Body>
-__global__ void __launch_bounds__(1 << threadBitsFor<Body>, 1)
-    persistentKernel(const Body body, Index rows, Index rowsPerBlock,
-                     OpCycles *cycles, const Alarm alarm) {
-  PersistentTeam<threadBitsFor<Body>> team(cycles);
-  const Index begin = blockIdx.x * rowsPerBlock;
-  body(team, begin, smaller(begin + rowsPerBlock, rows));
+__global__ void __launch_bounds__(1 << TeamNeeds<Body>::threadBits, 1)
+    persistentKernel(const Body body, const LoopContext context,
+                     const Alarm alarm) {
+  PersistentTeam<Body> team(context);
+  const TeamLayout &layout = context.layout;
+  const Index begin = team.number() * layout.rowsPerTeam;
+  body(team, begin, smaller(begin + layout.rowsPerTeam, layout.rows));
   alarm.ringOnFault();
 }
 
 struct Launcher {
   Stream &stream;
-  Grid grid;
-  Alarm alarm;
-  int multiprocessors;
+  Alarm alarm = {};
 
   template <class Functor>
   void map(const Functor &functor) {
@@ -68,22 +77,23 @@ struct Launcher {
 
   template <class Functor>
   void check(const Functor &functor) {
-    launch(checkKernel<Functor>, smaller(Map::blocksFor(functor), maxBlocks),
-           Grid::threads, functor, alarm);
+    launchGrid(checkKernel<Functor>, Map::blocksFor(functor), 0, functor,
+               alarm);
   }
 
   template <class Body>
-  void persistent(Index rows, const Body &body, OpCycles *cycles) {
-    constexpr Index threads = 1 << threadBitsFor<Body>;
-    // A costly row keeps a multiprocessor to itself, and its weights in that
-    // one's cache. Cheap rows are packed until the threads have work.
-    const Index blocks =
-        multiprocessors * (threads == 512 ? 1 : 1024 / threads);
-    const Index rowsPerBlock =
-        larger(ceilDiv(rows, blocks),
-               ceilDiv<Index>(4 * threads, larger<Index>(Body::cost, 1)));
-    launch(persistentKernel<Body>, ceilDiv(rows, rowsPerBlock), threads, body,
-           rows, rowsPerBlock, cycles, alarm);
+  void persistent(OpId op, Index rows, const Body &body, OpCycles *cycles) {
+    using Needs = TeamNeeds<Body>;
+    const LoopNeeds needs = {rows, Body::cost, Needs::residentBytes,
+                             1 << Needs::threadBits, Needs::minBlocks};
+    const auto kernel = persistentKernel<Body>;
+    cudaLaunchConfig_t config = {};
+    cudaLaunchAttribute attribute = {};
+    const TeamLayout layout =
+        layOutTeams(stream, needs, reinterpret_cast<const void *>(kernel),
+                    config, attribute);
+    launch(kernel, config, body,
+           LoopContext{op, layout, stream.scratch(), cycles}, alarm);
   }
 
 private:
@@ -92,22 +102,35 @@ private:
 
   template <class Skeleton, class Functor>
   void run(const Functor &functor) {
-    launch(skeletonKernel<Skeleton, Functor>,
-           smaller(Skeleton::blocksFor(functor), maxBlocks), Grid::threads,
-           functor, grid);
+    launchGrid(skeletonKernel<Skeleton, Functor>, Skeleton::blocksFor(functor),
+               Skeleton::template sharedBytes<Grid, Functor>, functor,
+               Grid{stream.scratch()});
   }
 
   template <class... Parameters>
-  void launch(void (*kernel)(Parameters...), Index blocks, unsigned threads,
-              const Parameters &...arguments) {
-    if (blocks == 0)
-      return;
+  void launchGrid(void (*kernel)(Parameters...), Index blocks,
+                  size_t sharedBytes, const Parameters &...arguments) {
     cudaLaunchConfig_t config = {};
-    config.gridDim = dim3(static_cast<unsigned>(blocks));
-    config.blockDim = dim3(threads);
+    config.gridDim = dim3(static_cast<unsigned>(smaller(blocks, maxBlocks)));
+    config.blockDim = dim3(Grid::threads);
+    config.dynamicSmemBytes = sharedBytes;
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    config.attrs = &early;
+    config.numAttrs =
+        stream.isCapturing &&
+        stream.runsAsHopper(reinterpret_cast<const void *>(kernel));
+    launch(kernel, config, arguments...);
+  }
+
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), cudaLaunchConfig_t &config,
+              const Parameters &...arguments) {
     config.stream = stream.handle;
-    stream.require(cudaLaunchKernelEx(&config, kernel, arguments...),
-                   "launch a kernel");
+    if (config.gridDim.x > 0)
+      stream.require(cudaLaunchKernelEx(&config, kernel, arguments...),
+                     "launch a kernel");
   }
 };
 

@@ -13,7 +13,14 @@ namespace croton::rt::cuda {
 /// are neighbouring slots. Either way a warp reads contiguous memory.
 template <bool AlongRows>
 class Reduce {
+  /// Along rows, a warp is down to one value before shared memory is used.
+  static constexpr int sharedShift = AlongRows ? warpBits : 0;
+
 public:
+  template <class Team, class Functor>
+  static constexpr size_t sharedBytes =
+      sizeof(typename Functor::Reducer::Value) * (Team::threads >> sharedShift);
+
   template <class Functor>
   static Index blocksFor(const Functor &functor) {
     const Layout<Grid, Functor> layout(functor);
@@ -25,6 +32,7 @@ public:
     using Reducer = typename Functor::Reducer;
     using Value = typename Reducer::Value;
     const Layout<Team, Functor> layout(functor);
+    static_assert(Team::hasScratch || sizeof(Value) <= 16);
     const unsigned slot = layout.slot(), lane = layout.lane();
 
     for (Point<Functor> job = team.block(); job < layout.tiles * layout.splits;
@@ -40,14 +48,14 @@ public:
         total = accumulate(functor, i, (split << layout.laneBits) + lane,
                            layout.splits << layout.laneBits, layout.reduced);
       }
-      total = combineLanes(team, layout, total);
+      total = combineLanes(layout, total);
 
-      if constexpr (Team::fullBlocks > 1) {
+      if constexpr (Team::hasScratch) {
         static_assert(sizeof(Value) * Team::fullBlocks *
                           (AlongRows ? 1 : warpThreads) <=
-                      Team::partialBytes);
+                      sizeof(Scratch::partials));
         if (layout.splits > 1) {
-          Value *partials = static_cast<Value *>(team.partials) +
+          Value *partials = reinterpret_cast<Value *>(team.scratch->partials) +
                             (tile * layout.splits << layout.slotBits) + slot;
           if (lane == 0)
             partials[split << layout.slotBits] = total;
@@ -57,7 +65,7 @@ public:
           for (unsigned other = lane; other < layout.splits;
                other += 1U << layout.laneBits)
             total = Reducer::combine(total, partials[other << layout.slotBits]);
-          total = combineLanes(team, layout, total);
+          total = combineLanes(layout, total);
         }
       }
       if (lane == 0 && position < layout.kept)
@@ -84,12 +92,12 @@ private:
         laneBits += wantsMoreThan(1U << bits);
       slotBits = Team::threadBits - laneBits;
       tiles = (kept + (1U << slotBits) - 1) >> slotBits;
-      if (tiles > 0 && tiles <= Team::fullBlocks / 2) {
-        const Point<Functor> worthwhile =
-            (reduced >> laneBits) / (inFlight<Functor> * inFlight<Functor>);
-        splits = larger<unsigned>(
-            1, smaller<Point<Functor>>(Team::fullBlocks / tiles, worthwhile));
-      }
+      // Meeting costs blocks about as long as a dozen rounds of loads.
+      const Point<Functor> worthwhile =
+          (reduced >> laneBits) / (inFlight<Functor> * inFlight<Functor>);
+      if (Team::hasScratch && tiles > 0 && tiles <= Team::fullBlocks / 2 &&
+          worthwhile >= inFlight<Functor>)
+        splits = smaller<Point<Functor>>(Team::fullBlocks / tiles, worthwhile);
     }
 
     CROTON_INLINE bool wantsMoreThan(unsigned lanes) const {
@@ -98,8 +106,11 @@ private:
       const bool idle = kept <= Team::fullBlocks * Team::threads / (2 * lanes);
       if (AlongRows)
         return idle || (lanes < warpThreads && reduced >= 16 * lanes);
+      // What is in the cache is read as well by sectors as by whole lines.
+      const bool isCached =
+          kept <= 1U << 20 && reduced <= (1U << 20) / (kept | 1);
       const unsigned slots = Team::threads / (2 * lanes);
-      return idle && (slots >= warpThreads || slots >= kept);
+      return idle && (slots >= (isCached ? 8 : warpThreads) || slots >= kept);
     }
 
     /// The lane is the run of bits of a thread's number that starts here.
@@ -144,20 +155,29 @@ private:
         total = Reducer::combine(total, part);
       }
     }
-    while (point < end) {
-      Value part = Reducer::identity();
-      CROTON_KEEP_ROLLED
-      for (int n = 0; n < run && point < end; ++n, point += step)
-        part = run == 1 ? load(point) : Reducer::combine(part, load(point));
-      total = Reducer::combine(total, part);
+    if constexpr (Functor::cost <= 32) {
+      const auto loadAny = [&](Point<Functor> at) {
+        return at < end ? load(at) : Reducer::identity();
+      };
+      const Value a = loadAny(point), b = loadAny(point + step),
+                  c = loadAny(point + 2 * step);
+      return Reducer::combine(Reducer::combine(total, a),
+                              Reducer::combine(b, c));
+    } else {
+      while (point < end) {
+        Value part = Reducer::identity();
+        CROTON_KEEP_ROLLED
+        for (int n = 0; n < run && point < end; ++n, point += step)
+          part = run == 1 ? load(point) : Reducer::combine(part, load(point));
+        total = Reducer::combine(total, part);
+      }
+      return total;
     }
-    return total;
   }
 
   /// Lane 0 gets the total of its slot. The whole block must call this.
   template <class Team, class Functor, class Value>
-  static CROTON_DEVICE Value combineLanes(const Team &team,
-                                          const Layout<Team, Functor> &layout,
+  static CROTON_DEVICE Value combineLanes(const Layout<Team, Functor> &layout,
                                           Value total) {
     using Reducer = typename Functor::Reducer;
     const int first = layout.firstLaneBit(), end = first + layout.laneBits;
@@ -166,17 +186,15 @@ private:
     if (layout.laneBits == 0 || end <= warpBits)
       return total;
 
-    // Along rows, a warp now holds a single value.
-    constexpr int shift = AlongRows ? warpBits : 0;
-    Value *shared = team.template shared<Value, (Team::threads >> shift)>();
-    if (threadIdx.x % (1U << shift) == 0)
-      shared[threadIdx.x >> shift] = total;
+    Value *shared = sharedAt<Value>();
+    if (threadIdx.x % (1U << sharedShift) == 0)
+      shared[threadIdx.x >> sharedShift] = total;
     __syncthreads();
     if (layout.lane() == 0) {
       const unsigned step = 1U << larger(first, warpBits);
       for (unsigned offset = step; offset < 1U << end; offset += step)
-        total =
-            Reducer::combine(total, shared[(threadIdx.x + offset) >> shift]);
+        total = Reducer::combine(total,
+                                 shared[(threadIdx.x + offset) >> sharedShift]);
     }
     __syncthreads();
     return total;

@@ -18,10 +18,10 @@ Replays::Replays(const Program &program, Stream &stream)
 }
 
 void Replays::run(const Frame &frame, const std::function<Index()> &step) {
-  // Graphs point into the workspace, which moves as it grows. A call that is
-  // noted but not yet captured stays good, since the workspace never shrinks.
-  if (workspaceBytes != stream.workspaceBytes()) {
-    workspaceBytes = stream.workspaceBytes();
+  // Graphs point into workspaces, which move as they grow. A call that is
+  // noted but not yet captured stays good, since they never shrink.
+  if (workspaceMoves != stream.workspaceMoves()) {
+    workspaceMoves = stream.workspaceMoves();
     for (Entry &entry : entries)
       entry.graph.replace();
   }
@@ -76,7 +76,10 @@ void Replays::capture(Entry &entry, const std::function<Index()> &step) {
       cudaStreamBeginCapture(captureStream, cudaStreamCaptureModeThreadLocal),
       capturing);
   const cudaStream_t live = std::exchange(stream.handle, captureStream);
+  stream.isCapturing = true;
   const auto end = [&] {
+    stream.abandonFork();
+    stream.isCapturing = false;
     stream.handle = live;
     return cudaStreamEndCapture(captureStream, graph.replace());
   };

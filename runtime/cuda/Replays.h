@@ -45,7 +45,7 @@ private:
   std::list<Entry> entries;
   std::vector<Index> key;
   HostCalls hostCalls;
-  Index workspaceBytes = 0;
+  Index workspaceMoves = 0;
 };
 
 } // namespace croton::rt::cuda

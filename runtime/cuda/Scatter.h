@@ -10,6 +10,9 @@ namespace croton::rt::cuda {
 
 class Scatter {
 public:
+  template <class Team, class Functor>
+  static constexpr size_t sharedBytes = 0;
+
   template <class Functor>
   static Index blocksFor(const Functor &functor) {
     return ceilDiv<Index>(Layout<Grid, Functor>(functor).jobs,
@@ -21,8 +24,8 @@ public:
     constexpr unsigned warps = Team::threads / warpThreads;
     const Layout<Team, Functor> layout(functor);
     CROTON_KEEP_ROLLED
-    for (Point<Functor> job = team.block() * warps + threadIdx.x / warpThreads;
-         job < layout.jobs; job += team.blocks() * warps)
+    for (Point<Functor> job = team.thread() / warpThreads; job < layout.jobs;
+         job += team.blocks() * warps)
       runWarp(functor, layout, job);
   }
 

@@ -3,8 +3,36 @@
 #include "common/Messages.h"
 
 #include <string>
+#include <utility>
 
 namespace croton::rt::cuda {
+
+static constexpr const char *forking = "run work side by side";
+
+Stream::Stream() {
+  require(cudaGetDevice(&gpu.ordinal), "use a GPU");
+  const auto query = [&](int &value, cudaDeviceAttr name) {
+    require(cudaDeviceGetAttribute(&value, name, gpu.ordinal), "query the GPU");
+  };
+  query(gpu.multiprocessors, cudaDevAttrMultiProcessorCount);
+  query(gpu.kilohertz, cudaDevAttrClockRate);
+  query(gpu.sharedBytes, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  open(lanes[0], cudaStreamDefault);
+  handle = lanes[0].stream;
+}
+
+void Stream::open(Lane &opened, unsigned flags) const {
+  require(cudaStreamCreateWithFlags(opened.stream.replace(), flags),
+          "create a stream");
+  require(
+      cudaEventCreateWithFlags(opened.event.replace(), cudaEventDisableTiming),
+      "create an event");
+  DeviceMemory memory(allocate(sizeof(Scratch), false));
+  require(cudaMemsetAsync(memory, 0, sizeof(Scratch), opened.stream),
+          "clear GPU memory");
+  require(cudaStreamSynchronize(opened.stream), "clear GPU memory");
+  opened.scratch = std::move(memory);
+}
 
 void Stream::fail(const char *action, const char *reason) const {
   std::string text = std::string("cannot ") + action + ": " + reason;
@@ -49,13 +77,61 @@ void Stream::synchronize() const {
   require(cudaStreamSynchronize(handle), "finish the work on the GPU");
 }
 
+bool Stream::runsAsHopper(const void *kernel) const {
+  cudaFuncAttributes attributes = {};
+  require(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+  return attributes.ptxVersion >= 90;
+}
+
 char *Stream::workspace(Index bytes) {
-  if (bytes > scratchBytes) {
+  Lane &current = lanes[lane];
+  if (bytes > current.workspaceBytes) {
     synchronize();
-    scratch.reset(allocate(bytes, false));
-    scratchBytes = bytes;
+    current.workspace.reset(allocate(bytes, false));
+    current.workspaceBytes = bytes;
+    ++moves;
   }
-  return static_cast<char *>(scratch.get());
+  return static_cast<char *>(current.workspace.get());
+}
+
+void Stream::fork(int count, bool inTurn) {
+  forked = handle;
+  width = smaller(count, maxLanes);
+  if (inTurn)
+    return;
+  require(cudaEventRecord(lanes[0].event, forked), forking);
+  for (; activeLanes < width; ++activeLanes) {
+    Lane &next = lanes[activeLanes];
+    if (!next.scratch)
+      open(next, cudaStreamNonBlocking);
+    require(cudaStreamWaitEvent(next.stream, lanes[0].event, 0), forking);
+  }
+}
+
+void Stream::branch(int number) {
+  lane = number % activeLanes;
+  handle = lane == 0 ? forked : lanes[lane].stream;
+}
+
+void Stream::join() { require(joinLanes(), forking); }
+
+void Stream::abandonFork() noexcept {
+  if (width > 1 && joinLanes() != cudaSuccess)
+    cudaGetLastError();
+}
+
+cudaError_t Stream::joinLanes() noexcept {
+  branch(0);
+  width = 1;
+  cudaError_t status = cudaSuccess;
+  while (activeLanes > 1) {
+    const Lane &other = lanes[--activeLanes];
+    if (status == cudaSuccess)
+      status = cudaEventRecord(other.event, other.stream);
+    if (status == cudaSuccess)
+      status = cudaStreamWaitEvent(handle, other.event, 0);
+  }
+  return status;
 }
 
 } // namespace croton::rt::cuda

@@ -1,9 +1,11 @@
 // The threads that share a skeleton's work: a whole grid, where the skeleton is
-// a kernel of its own, or one block, where it is a phase of a persistent loop.
+// a kernel of its own, or a few blocks, where it is a phase of a persistent
+// loop.
 #ifndef CROTON_RUNTIME_CUDA_TEAM_H
 #define CROTON_RUNTIME_CUDA_TEAM_H
 
-#include "common/Kernel.h"
+#include "cuda/Integers.h"
+#include "cuda/Scratch.h"
 
 #include <cstring>
 #include <cuda_runtime.h>
@@ -19,6 +21,9 @@
 #define CROTON_UNROLL
 #define CROTON_KEEP_ROLLED
 #endif
+
+/// All of a block's shared memory. Skeletons use it from the start.
+extern __shared__ __align__(16) unsigned char crotonSharedMemory[];
 
 namespace croton::rt::cuda {
 
@@ -36,16 +41,6 @@ CROTON_INLINE constexpr int bitsFor(T value) {
   return bits;
 }
 
-template <class T>
-CROTON_INLINE constexpr T smaller(T a, T b) {
-  return b < a ? b : a;
-}
-
-template <class T>
-CROTON_INLINE constexpr T ceilDiv(T a, T b) {
-  return (a + b - 1) / b;
-}
-
 /// Trades `value` with the lane whose number differs in the bits of `lanes`.
 template <class T>
 CROTON_DEVICE T swapAcrossWarp(T value, unsigned lanes) {
@@ -58,10 +53,9 @@ CROTON_DEVICE T swapAcrossWarp(T value, unsigned lanes) {
   return value;
 }
 
-template <int Bytes>
-CROTON_DEVICE void *sharedBytes() {
-  __shared__ __align__(16) unsigned char bytes[Bytes];
-  return bytes;
+template <class T>
+CROTON_DEVICE T *sharedAt(int offset = 0) {
+  return reinterpret_cast<T *>(crotonSharedMemory + offset);
 }
 
 struct Grid {
@@ -70,20 +64,15 @@ struct Grid {
   /// About as many blocks as a large GPU holds at once. It is a constant so
   /// that sums take the same order on every GPU, and so that the layout of a
   /// kernel with fixed sizes folds away.
-  static constexpr unsigned fullBlocks = 1024;
-  static constexpr Index partialBytes = 4 << 20;
+  static constexpr unsigned fullBlocks = Scratch::counters;
+  static constexpr bool hasScratch = true;
 
-  /// Where blocks leave partial results for each other.
-  void *partials;
-  /// One counter for each of `fullBlocks`; zero between kernels.
-  unsigned *arrivals;
+  Scratch *scratch;
 
   CROTON_DEVICE unsigned block() const { return blockIdx.x; }
   CROTON_DEVICE unsigned blocks() const { return gridDim.x; }
-
-  template <class T, int Count>
-  CROTON_DEVICE T *shared() const {
-    return static_cast<T *>(sharedBytes<sizeof(T) * Count>());
+  CROTON_DEVICE unsigned thread() const {
+    return block() * threads + threadIdx.x;
   }
 
   /// True in the last of the `expected` blocks that call this with `counter`,
@@ -93,28 +82,31 @@ struct Grid {
     __syncthreads();
     if (threadIdx.x == 0) {
       __threadfence();
-      last = atomicInc(arrivals + counter, expected - 1) == expected - 1;
+      last =
+          atomicInc(scratch->arrivals + counter, expected - 1) == expected - 1;
       __threadfence();
     }
     return __syncthreads_or(last);
   }
 };
 
-template <int ThreadBits>
-struct Block {
+/// Neighbouring blocks that run at the same time. Work is laid out for
+/// `FullBlocks` of them, and a thread has at least 16 bytes of shared memory.
+template <int ThreadBits, unsigned FullBlocks>
+struct Blocks {
   static constexpr int threadBits = ThreadBits;
   static constexpr unsigned threads = 1U << threadBits;
-  static constexpr unsigned fullBlocks = 1;
+  static constexpr unsigned fullBlocks = FullBlocks;
+  static constexpr bool hasScratch = false;
 
-  CROTON_DEVICE unsigned block() const { return 0; }
-  CROTON_DEVICE unsigned blocks() const { return 1; }
+  int blockBits;
 
-  /// Every phase of a loop gets the same bytes.
-  template <class T, int Count>
-  CROTON_DEVICE T *shared() const {
-    constexpr int bytes = 16 * threads;
-    static_assert(sizeof(T) * Count <= bytes);
-    return static_cast<T *>(sharedBytes<bytes>());
+  CROTON_DEVICE unsigned block() const { return blockIdx.x & (blocks() - 1); }
+  CROTON_DEVICE unsigned blocks() const { return 1U << blockBits; }
+  /// Warps take turns between the blocks, so that a little work reaches all.
+  CROTON_DEVICE unsigned thread() const {
+    const unsigned warp = (threadIdx.x >> warpBits << blockBits) + block();
+    return warp * warpThreads + threadIdx.x % warpThreads;
   }
 };
 

@@ -6,8 +6,8 @@ namespace croton::rt::cuda {
 static constexpr size_t maxSpans = 4096;
 static constexpr const char *timing = "time an op";
 
-Timer::Timer(Stream &stream, int opCount, int kilohertz)
-    : stream(stream), opCount(opCount), hertz(1e3 * kilohertz),
+Timer::Timer(Stream &stream, int opCount)
+    : stream(stream), opCount(opCount),
       cycleTable(stream.allocateZeros(opCount * Index(sizeof(OpCycles)))) {}
 
 void Timer::start(OpTime *rows) {
@@ -25,7 +25,8 @@ void Timer::finish() {
   stream.copy(counted.data(), cycleTable, opCount * Index(sizeof(OpCycles)));
   collectSpans();
   for (int op = 0; op < opCount; ++op) {
-    times[op].seconds += static_cast<double>(counted[op].cycles) / hertz;
+    times[op].seconds +=
+        static_cast<double>(counted[op].cycles) / (1e3 * stream.gpu.kilohertz);
     times[op].calls += static_cast<int64_t>(counted[op].calls);
   }
 }
@@ -39,9 +40,11 @@ void Timer::leave(OpId op) {
     collectSpans();
 }
 
-Timer::Event Timer::record() {
+Event Timer::record() {
   if (spare.empty())
-    stream.require(cudaEventCreate(spare.emplace_back().replace()), timing);
+    stream.require(cudaEventCreateWithFlags(spare.emplace_back().replace(),
+                                            cudaEventDefault),
+                   timing);
   Event event = std::move(spare.back());
   spare.pop_back();
   stream.require(cudaEventRecord(event, stream.handle), timing);

@@ -12,7 +12,7 @@ namespace croton::rt::cuda {
 
 class Timer {
 public:
-  Timer(Stream &stream, int opCount, int kilohertz);
+  Timer(Stream &stream, int opCount);
 
   /// Begins a call whose times are added to `times`.
   void start(OpTime *times);
@@ -27,7 +27,6 @@ public:
   OpCycles *cycles() const { return static_cast<OpCycles *>(cycleTable.get()); }
 
 private:
-  using Event = Owned<cudaEvent_t, cudaEventDestroy>;
   struct Span {
     OpId op;
     Event begin, end;
@@ -38,7 +37,6 @@ private:
 
   Stream &stream;
   const int opCount;
-  const double hertz;
   DeviceMemory cycleTable;
   OpTime *times = nullptr;
   std::vector<Event> open, spare;

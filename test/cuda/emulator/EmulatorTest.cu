@@ -20,10 +20,9 @@ struct Reverse {
 
 enum class Barrier { Kept, Missing, Divergent };
 
-struct ReverseTwice {
+struct ReverseTwice : Loop<1024> {
   int *a, *b, *c;
   Barrier barrier;
-  static constexpr Index cost = 1024;
   template <class Team>
   void operator()(Team &team, Index, Index) const {
     team.map(1, Reverse{a, b, 64});
@@ -43,8 +42,11 @@ std::vector<int> iota() {
 std::vector<int> reverseTwice(Barrier barrier, uint64_t seed) {
   croton_emulator_seed(seed);
   Gpu gpu;
-  const ReverseTwice loop = {gpu.upload(iota()), gpu.allocate<int>(64),
-                             gpu.allocate<int>(64), barrier};
+  const ReverseTwice loop = {{},
+                             gpu.upload(iota()),
+                             gpu.allocate<int>(64),
+                             gpu.allocate<int>(64),
+                             barrier};
   gpu.run(
       [&](Device &device, const Frame &) { device.persistent(0, 1, loop); });
   return gpu.download(loop.c, 64);
@@ -55,6 +57,27 @@ TEST(Emulator, GivesAWrongResultForAMissingBarrier) {
   EXPECT_NE(reverseTwice(Barrier::Missing, 1), iota());
   EXPECT_NE(reverseTwice(Barrier::Missing, 1),
             reverseTwice(Barrier::Missing, 2));
+}
+
+TEST(Emulator, GivesAWrongResultForBranchesThatDependOnEachOther) {
+  int wrong = 0;
+  for (uint64_t seed = 1; seed <= 10; ++seed) {
+    croton_emulator_seed(seed * 1000);
+    Gpu gpu;
+    int *a = gpu.upload(iota()), *b = gpu.allocate<int>(64),
+        *c = gpu.allocate<int>(64);
+    gpu.run([&](Device &device, const Frame &) {
+      device.fork(2);
+      device.branch(0);
+      device.map(1, Reverse{a, b, 64});
+      device.branch(1);
+      device.map(2, Reverse{b, c, 64});
+      device.join();
+    });
+    wrong += gpu.download(c, 64) != iota();
+  }
+  EXPECT_GT(wrong, 0);
+  EXPECT_LT(wrong, 10);
 }
 
 TEST(Emulator, PoisonsNewMemoryAndHoldsWorkUntilAWait) {

@@ -27,9 +27,25 @@ void useWorkspace(void *workspace, size_t bytes);
 /// Ends the process if this thread is capturing a graph.
 void requireNoCapture(const char *rule);
 
+/// Queues a kernel, which runs with access to device memory.
+void queueKernel(cudaStream_t stream, std::function<void()> kernel);
+
+/// Also keeps it for cudaGetLastError().
+cudaError_t failWith(cudaError_t error);
+
+struct GridShape {
+  unsigned blocks, threads;
+  /// How many neighbouring blocks run at the same time.
+  unsigned together;
+  bool hasClusters;
+  size_t sharedBytes;
+};
+
 /// Runs `thread` once for each thread of a grid.
-void runGrid(unsigned blocks, unsigned threads,
-             const std::function<void()> &thread);
+void runGrid(const GridShape &shape, const std::function<void()> &thread);
+
+/// The next number of the seeded sequence that orders everything.
+unsigned drawRandom();
 
 } // namespace croton::emulator
 

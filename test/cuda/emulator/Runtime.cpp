@@ -1,5 +1,7 @@
 // The CUDA runtime's calls. Work waits in a queue until something synchronises,
 // as on a slow GPU, so that a result which is read too early is not there.
+// Each stream has a clock that advances at random, and the queue runs in the
+// order of those clocks, so streams that no event orders overtake each other.
 #include "Heap.h"
 #include "Machine.h"
 
@@ -19,12 +21,15 @@ namespace {
 struct Work {
   bool onDevice;
   std::function<void()> run;
+  uint64_t time = 0;
 };
 using WorkList = std::vector<Work>;
 
 struct State {
   std::recursive_mutex mutex;
-  WorkList queue;
+  /// By time.
+  std::multimap<uint64_t, Work> queue;
+  uint64_t drainedTime = 0;
   std::map<const char *, size_t> pinned;
 };
 /// Never destroyed, since models may outlive it.
@@ -33,10 +38,9 @@ State &state = *new State;
 thread_local cudaStream_t capturing = nullptr;
 thread_local cudaError_t lastError = cudaSuccess;
 
-cudaError_t failWith(cudaError_t error) { return lastError = error; }
-
 void drain() {
-  for (const Work &work : state.queue) {
+  for (const auto &[time, work] : state.queue) {
+    state.drainedTime = time;
     heap().setOpen(work.onDevice);
     work.run();
   }
@@ -58,7 +62,12 @@ using namespace croton::emulator;
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct emulated::CUstream_st {
+  uint64_t clock = 0;
+  /// In the stream where a capture began, all that it has captured.
   WorkList captured;
+  /// In another: the capture that it has joined, until that one waits for it.
+  CUstream_st *capture = nullptr;
+  int unjoined = 0;
 };
 struct emulated::CUgraph_st {
   WorkList nodes;
@@ -67,22 +76,36 @@ struct emulated::CUgraphExec_st {
   WorkList nodes;
 };
 struct emulated::CUevent_st {
+  bool hasTiming;
+  CUstream_st *stream = nullptr;
+  uint64_t clock = 0;
   /// Shared with the work that sets it, which may outlive the event.
   std::shared_ptr<std::optional<long long>> time;
 };
 // NOLINTEND(readability-identifier-naming)
 
-static cudaError_t enqueue(cudaStream_t stream, Work work) {
+static uint64_t advance(cudaStream_t stream, uint64_t ticks) {
+  require(stream, "the default stream is not used");
+  return stream->clock = std::max(stream->clock, state.drainedTime) + ticks;
+}
+
+static void schedule(uint64_t time, Work work) {
   constexpr size_t maxQueued = 4096;
-  const auto held = lock();
-  if (capturing) {
-    require(stream == capturing, "all work of a capture goes to its stream");
-    stream->captured.push_back(std::move(work));
-    return cudaSuccess;
-  }
-  state.queue.push_back(std::move(work));
+  state.queue.emplace(time, std::move(work));
   if (state.queue.size() == maxQueued)
     drain();
+}
+
+static cudaError_t enqueue(cudaStream_t stream, Work work) {
+  const auto held = lock();
+  const uint64_t time = work.time = advance(stream, 1 + drawRandom() % 1000);
+  if (capturing) {
+    require(stream == capturing || stream->capture == capturing,
+            "all work of a capture goes to streams that have joined it");
+    capturing->captured.push_back(std::move(work));
+  } else {
+    schedule(time, std::move(work));
+  }
   return cudaSuccess;
 }
 
@@ -101,6 +124,8 @@ void require(bool holds, const char *rule) {
   std::abort();
 }
 
+cudaError_t failWith(cudaError_t error) { return lastError = error; }
+
 void requireNoCapture(const char *rule) { require(!capturing, rule); }
 
 void useWorkspace(void *workspace, size_t bytes) {
@@ -116,6 +141,13 @@ void queueLibraryCall(cudaStream_t stream, std::function<void()> call) {
                      ++counters.launches;
                      ++counters.libraryCalls;
                      call();
+                   }});
+}
+
+void queueKernel(cudaStream_t stream, std::function<void()> kernel) {
+  enqueue(stream, {true, [kernel = std::move(kernel)] {
+                     ++counters.launches;
+                     kernel();
                    }});
 }
 
@@ -141,22 +173,6 @@ const char *cudaGetErrorString(cudaError_t error) {
                                       "invalid configuration argument",
                                       "device not ready"};
   return texts[error];
-}
-
-cudaError_t cudaGetDevice(int *device) {
-  *device = 0;
-  return cudaSuccess;
-}
-
-cudaError_t cudaSetDevice(int device) {
-  require(device == 0, "there is one device");
-  return cudaSuccess;
-}
-
-cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
-  // So few multiprocessors that small tests share rows between blocks.
-  *value = attribute == cudaDevAttrMultiProcessorCount ? 2 : 1'000'000;
-  return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void **memory, size_t bytes) {
@@ -238,20 +254,6 @@ cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes,
   return enqueue(stream, {true, [=] { std::memset(to, value, bytes); }});
 }
 
-cudaError_t launchKernel(const cudaLaunchConfig_t &config,
-                         void (*thread)(const void *), const void *call,
-                         size_t bytes) {
-  const unsigned blocks = config.gridDim.x, threads = config.blockDim.x;
-  if (blocks == 0 || blocks >> 31 || threads == 0 || threads > 1024)
-    return failWith(cudaErrorInvalidConfiguration);
-  const char *first = static_cast<const char *>(call);
-  return enqueue(config.stream,
-                 {true, [=, copy = std::vector<char>(first, first + bytes)] {
-                    ++counters.launches;
-                    runGrid(blocks, threads, [&] { thread(copy.data()); });
-                  }});
-}
-
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, void (*function)(void *),
                                void *data) {
   return enqueue(stream, {false, [=] {
@@ -278,8 +280,24 @@ cudaError_t cudaStreamSynchronize(cudaStream_t) {
   return cudaSuccess;
 }
 
-cudaError_t cudaEventCreate(cudaEvent_t *event) {
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
+                                unsigned) {
+  const auto held = lock();
+  require(event->stream, "a stream waits only for a recorded event");
+  stream->clock = std::max(stream->clock, event->clock);
+  if (capturing && event->stream == capturing && !stream->capture) {
+    stream->capture = capturing;
+    ++capturing->unjoined;
+  } else if (capturing && stream == capturing && event->stream->capture) {
+    event->stream->capture = nullptr;
+    --capturing->unjoined;
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
   *event = new CUevent_st;
+  (*event)->hasTiming = flags != cudaEventDisableTiming;
   return cudaSuccess;
 }
 
@@ -289,6 +307,11 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  const auto held = lock();
+  event->stream = stream;
+  event->clock = stream->clock;
+  if (!event->hasTiming)
+    return cudaSuccess;
   requireNoCapture("an event that is captured has no time");
   event->time = std::make_shared<std::optional<long long>>();
   return enqueue(stream, {true, [time = event->time] { *time = clock64(); }});
@@ -313,6 +336,8 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
   const auto held = lock();
   require(stream == capturing, "a capture ends on the stream where it began");
+  require(stream->unjoined == 0,
+          "a capture ends after its branches have joined");
   capturing = nullptr;
   ++counters.graphCaptures;
   *graph = new CUgraph_st{std::exchange(stream->captured, {})};
@@ -321,7 +346,12 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
                                  unsigned long long) {
-  *executable = new CUgraphExec_st{graph->nodes};
+  std::multimap<uint64_t, const Work *> order;
+  for (const Work &node : graph->nodes)
+    order.emplace(node.time, &node);
+  *executable = new CUgraphExec_st;
+  for (const auto &[time, node] : order)
+    (*executable)->nodes.push_back(*node);
   return cudaSuccess;
 }
 

@@ -1,5 +1,6 @@
-// Runs a grid's blocks in a random order, and each block's threads as fibers in
-// another. A thread runs until it waits at a barrier or for its warp, so a
+// Runs a grid's blocks, or its groups of blocks that wait for each other, in a
+// random order, and their threads as fibers in another.
+// A thread runs until it waits at a barrier or for its warp, so a
 // missing barrier shows as a wrong result. A thread that ends hands its fiber
 // to the next, so a kernel that never waits never switches.
 #include "Machine.h"
@@ -20,6 +21,8 @@
 
 dim3 emulated::threadIdx, emulated::blockIdx, emulated::blockDim,
     emulated::gridDim;
+
+unsigned char (*emulatedSharedMemory)[];
 
 namespace croton::emulator {
 namespace {
@@ -48,62 +51,101 @@ struct Stack {
 struct Worker {
   context::fiber fiber, scheduler;
   Stack stack, schedulerStack;
+  /// Counted through the blocks that run together.
   unsigned thread = 0;
 
   void resume() { stack.jumpTo(fiber, &stack); }
   void suspend() { schedulerStack.jumpTo(scheduler, &schedulerStack); }
 };
 
-/// Where a block or a warp waits. Results last until it is full again, and by
-/// then every thread has read them.
+/// Where a warp, a block or a cluster waits. Results last until it is full
+/// again, and by then every thread has read them.
 struct Meeting {
   std::vector<Worker *> waiting;
   unsigned offered[32] = {}, results[32] = {};
+};
+
+struct Block {
+  Meeting barrier, warps[32];
+  /// Of the exact size, so that AddressSanitizer sees its end.
+  std::vector<unsigned char> shared;
 };
 
 class Scheduler {
 public:
   std::minstd_rand random;
 
-  void runGrid(unsigned blocks, unsigned threads,
-               const std::function<void()> &thread) {
+  void runGrid(const GridShape &grid, const std::function<void()> &thread) {
+    shape = grid;
     body = &thread;
-    gridDim = blocks;
-    blockDim = threads;
-    std::vector<unsigned> order(blocks);
+    gridDim = shape.blocks;
+    blockDim = shape.threads;
+    if (blocks.size() < shape.together)
+      blocks.resize(shape.together);
+    std::vector<unsigned> order(shape.blocks / shape.together);
     std::iota(order.begin(), order.end(), 0);
     std::shuffle(order.begin(), order.end(), random);
-    for (unsigned block : order) {
-      blockIdx = block;
-      runBlock();
+    for (unsigned group : order) {
+      firstBlock = group * shape.together;
+      runGroup();
     }
   }
 
   int meetBlock(int predicate) {
+    Meeting &barrier = blocks[blockIdx.x - firstBlock].barrier;
     barrier.offered[0] |= predicate != 0;
-    return static_cast<int>(meet(barrier, blockDim.x)[0]);
+    return static_cast<int>(meet(barrier, shape.threads)[0]);
   }
 
   const unsigned *meetWarp(unsigned value) {
-    Meeting &warp = warps[threadIdx.x / 32];
+    Meeting &warp = blocks[blockIdx.x - firstBlock].warps[threadIdx.x / 32];
     warp.offered[threadIdx.x % 32] = value;
     return meet(warp, 32);
   }
 
+  void meetCluster() {
+    require(shape.hasClusters,
+            "a cluster barrier needs a launch with clusters");
+    meet(cluster, size_t(shape.together) * shape.threads);
+  }
+
+  /// Only once the others can do no more does a sleeper look again.
+  void sleep() {
+    sleeping.push_back(current);
+    current->suspend();
+  }
+
 private:
-  void runBlock() {
-    unstarted.resize(blockDim.x);
+  void runGroup() {
+    const unsigned threads = shape.together * shape.threads;
+    for (unsigned n = 0; n < shape.together; ++n)
+      blocks[n].shared = std::vector<unsigned char>(shape.sharedBytes, 0xff);
+    unstarted.resize(threads);
     std::iota(unstarted.begin(), unstarted.end(), 0);
     finished = 0;
-    while (!unstarted.empty() || !ready.empty()) {
-      const bool start =
-          random() % (unstarted.size() + ready.size()) < unstarted.size();
-      current = start ? idleWorker() : takeAny(ready);
-      threadIdx = current->thread;
-      current->resume();
+    for (bool progressed = true; progressed;) {
+      const size_t sleepers = sleeping.size();
+      ready.swap(sleeping);
+      size_t resumed = 0;
+      for (; !unstarted.empty() || !ready.empty(); ++resumed) {
+        const bool start =
+            random() % (unstarted.size() + ready.size()) < unstarted.size();
+        current = start ? idleWorker() : takeAny(ready);
+        if (!start)
+          become(current->thread);
+        current->resume();
+      }
+      progressed = resumed > sleepers;
     }
-    require(finished == blockDim.x,
+    require(finished == threads,
             "threads wait at a barrier or shuffle that others never reach");
+  }
+
+  void become(unsigned thread) {
+    threadIdx = thread % shape.threads;
+    blockIdx = firstBlock + thread / shape.threads;
+    emulatedSharedMemory = reinterpret_cast<unsigned char (*)[]>(
+        blocks[thread / shape.threads].shared.data());
   }
 
   template <class T>
@@ -146,7 +188,7 @@ private:
   [[noreturn]] void work(Worker &worker) {
     for (;;) {
       do {
-        threadIdx = worker.thread = takeAny(unstarted);
+        become(worker.thread = takeAny(unstarted));
         (*body)();
         ++finished;
       } while (!unstarted.empty() && ready.empty());
@@ -157,11 +199,13 @@ private:
 
   const std::function<void()> *body = nullptr;
   std::deque<Worker> workers;
-  std::vector<Worker *> idle, ready;
+  std::vector<Worker *> idle, ready, sleeping;
   std::vector<unsigned> unstarted;
   Worker *current = nullptr;
-  unsigned finished = 0;
-  Meeting barrier, warps[32];
+  GridShape shape = {};
+  unsigned firstBlock = 0, finished = 0;
+  std::vector<Block> blocks;
+  Meeting cluster;
 };
 
 /// Never destroyed, which would unwind the fibers.
@@ -169,10 +213,11 @@ Scheduler &scheduler = *new Scheduler;
 
 } // namespace
 
-void runGrid(unsigned blocks, unsigned threads,
-             const std::function<void()> &thread) {
-  scheduler.runGrid(blocks, threads, thread);
+void runGrid(const GridShape &shape, const std::function<void()> &thread) {
+  scheduler.runGrid(shape, thread);
 }
+
+unsigned drawRandom() { return scheduler.random(); }
 
 } // namespace croton::emulator
 
@@ -181,6 +226,10 @@ using namespace croton::emulator;
 int emulated::__syncthreads_or(int predicate) {
   return scheduler.meetBlock(predicate);
 }
+
+void emulated::__cluster_barrier_wait() { scheduler.meetCluster(); }
+
+void emulated::__nanosleep(unsigned) { scheduler.sleep(); }
 
 const unsigned *emulated::gatherWarp(unsigned mask, unsigned value) {
   require(mask == ~0U, "only whole warps shuffle and vote here");

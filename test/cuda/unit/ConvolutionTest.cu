@@ -134,6 +134,17 @@ TYPED_TEST(ConvolutionTest, SumsTakeEverything) {
                      });
 }
 
+CROTON_DEFINE_CALL(CallConvolve, convolve)
+
+TEST(Convolution, RunsInsideAPersistentKernel) {
+  for (Where where : {Where::Warp, Where::Cluster})
+    check<float>({unitStrides[2], otherStrides[0], empty[1]},
+                 [&](Gpu &gpu, const Convolution<float> &convolution) {
+                   runIn(gpu, where, CallConvolve{convolution});
+                   return true;
+                 });
+}
+
 TEST(Convolution, TilesTakeUnitStrides) {
   BareLauncher bare;
   const auto run = [&](Gpu &, const Convolution<float> &convolution) {

@@ -1,4 +1,5 @@
 #include "Convolutions.h"
+#include "Elementwise.h"
 #include "Harness.h"
 #include "common/Error.h"
 
@@ -10,22 +11,6 @@
 
 namespace croton::rt::cuda::test {
 namespace {
-
-struct Elementwise {
-  Index count;
-  using Counter = Index;
-  static constexpr int rank = 1, cost = 2;
-  CROTON_INLINE Counter extent(int) const { return count; }
-};
-
-struct ScaleAndAdd : Elementwise {
-  const float *in;
-  float *out;
-  float scale, addend;
-  CROTON_INLINE void operator()(const Counter *i) const {
-    out[i[0]] = scale * in[i[0]] + addend;
-  }
-};
 
 struct CheckBelowTen : Elementwise {
   const float *in;
@@ -52,71 +37,6 @@ std::string errorOf(Gpu &gpu, const Gpu::Step &step) {
     return error.what();
   }
   return "";
-}
-
-/// h = h·u + 1, in each step.
-template <Index Cost>
-struct Recurrence {
-  float *h, *product;
-  const float *u;
-  Index steps, width;
-  static constexpr Index cost = Cost;
-  template <class Team>
-  CROTON_DEVICE void operator()(Team &team, Index begin, Index end) const {
-    float *own = h + begin * width, *ownProduct = product + begin * width;
-    for (Index t = 0; t < steps; ++t) {
-      team.gemm(1, Gemm<float>{1,
-                               end - begin,
-                               width,
-                               width,
-                               {own, 0, width, 1},
-                               {u, 0, width, 1},
-                               {ownProduct, 0, width, 1},
-                               false,
-                               true,
-                               t > 0});
-      team.barrier();
-      team.map(2, ScaleAndAdd{{(end - begin) * width}, ownProduct, own, 1, 1});
-      team.barrier();
-    }
-  }
-};
-
-template <Index Cost>
-void checkRecurrence(Index rows, Index width, OpTime *times) {
-  constexpr Index steps = 5;
-  Gpu gpu;
-  std::vector<float> h = drawIntegers<float>(rows * width), u(width * width);
-  for (Index n = 0; n < width; ++n)
-    u[n * width + (n + 1) % width] = 2;
-  const Recurrence<Cost> loop = {gpu.upload(h),
-                                 gpu.allocate<float>(rows * width),
-                                 gpu.upload(u), steps, width};
-  gpu.run(
-      [&](Device &device, const Frame &) { device.persistent(0, rows, loop); },
-      0, times);
-
-  std::vector<float> expected(h.size());
-  for (Index n = 0; n < rows * width; ++n)
-    expected[n - n % width + (n + steps) % width] = 32 * h[n] + 31;
-  EXPECT_EQ(gpu.download(loop.h, rows * width), expected);
-}
-
-TEST(Persistent, SharesRowsBetweenBlocks) {
-  checkRecurrence<8>(0, 2, nullptr);
-  checkRecurrence<8>(333, 2, nullptr);
-  checkRecurrence<2000>(3, 33, nullptr);
-  checkRecurrence<20000>(5, 100, nullptr);
-}
-
-TEST(Profile, TimesOpsInsideAPersistentLoop) {
-  OpTime times[Gpu::opCount] = {};
-  checkRecurrence<20000>(1, 100, times);
-  EXPECT_EQ(times[0].calls, 1);
-  EXPECT_EQ(times[1].calls, 5);
-  EXPECT_EQ(times[2].calls, 5);
-  EXPECT_GT(times[1].seconds, 0);
-  EXPECT_GT(times[0].seconds, times[1].seconds + times[2].seconds);
 }
 
 TEST(Profile, CountsEveryCallOfALongLoop) {
@@ -212,9 +132,8 @@ TEST(Replay, LeavesVeryLongStepsEager) {
   EXPECT_EQ(stepsQueued, 3);
 }
 
-struct CheckInLoop {
+struct CheckInLoop : Loop<1> {
   CheckBelowTen check;
-  static constexpr Index cost = 1;
   template <class Team>
   CROTON_DEVICE void operator()(Team &team, Index, Index) const {
     team.check(1, check);
@@ -231,7 +150,7 @@ TEST(Check, FailsTheCallWhereverItRunsAndLeavesTheStateAlone) {
       if (place == 0) {
         device.check(1, CheckBelowTen{{3}, x, frame.fault});
       } else if (place == 1) {
-        device.persistent(0, 1, CheckInLoop{{{3}, x, frame.fault}});
+        device.persistent(0, 1, CheckInLoop{{}, {{3}, x, frame.fault}});
       } else {
         device.transfer(1, onHost, x, 12, Direction::ToHost);
         device.host().check(1, CheckBelowTen{{3}, onHost, frame.fault});
@@ -272,6 +191,67 @@ TEST(Check, ComesBeforeALaterReadOrFailure) {
                       device.fail(1);
                     }),
             "late");
+}
+
+TEST(Fork, OrdersItsBranchesAfterWhatCameBeforeAndBeforeWhatFollows) {
+  constexpr Index branches = 6, side = 128, count = side * side;
+  Gpu gpu(true);
+  float *x = gpu.upload(std::vector<float>(count)),
+        *y = gpu.allocate<float>(branches * count);
+  const float *ones = gpu.upload(std::vector<float>(count, 1));
+  float *doubled = gpu.allocate<float>(branches * count);
+  OpTime times[Gpu::opCount] = {};
+  for (int call = 1; call <= 4; ++call) {
+    gpu.run(
+        [&](Device &device, const Frame &) {
+          device.map(1, ScaleAndAdd{{count}, x, x, 1, 1});
+          device.fork(branches);
+          for (int n = 0; n < branches; ++n) {
+            float *own = y + n * count;
+            device.branch(n);
+            device.gemm(2, Gemm<float>{1,
+                                       side,
+                                       side,
+                                       side,
+                                       {x, 0, side, 1},
+                                       {ones, 0, side, 1},
+                                       {own, 0, side, 1},
+                                       false,
+                                       false,
+                                       false});
+            device.map(2, ScaleAndAdd{{count}, own, own, 1, float(n)});
+          }
+          device.join();
+          device.map(3, ScaleAndAdd{{branches * count}, y, doubled, 2, 0});
+        },
+        0, call == 4 ? times : nullptr);
+    const std::vector<float> result = gpu.download(doubled, branches * count);
+    for (Index n = 0; n < branches * count; ++n)
+      ASSERT_EQ(result[n], 2 * (call * side + n / count)) << "call " << call;
+  }
+  EXPECT_EQ(times[2].calls, 2 * branches);
+}
+
+TEST(Fork, EndsWithAnErrorInsideIt) {
+  Gpu gpu(true);
+  float *x = gpu.upload<float>({0, 0});
+  bool fails = false;
+  const auto step = [&](Device &device, const Frame &) {
+    device.fork(2);
+    for (int n = 0; n < 2; ++n) {
+      device.branch(n);
+      device.map(1, ScaleAndAdd{{1}, x + n, x + n, 1, 1});
+    }
+    if (fails)
+      throw Error("stopped");
+    device.join();
+  };
+  // The first failure is eager, and its work runs. The second is in a capture.
+  for (bool next : {true, false, true, false, false}) {
+    fails = next;
+    EXPECT_EQ(errorOf(gpu, step), fails ? "stopped" : "");
+  }
+  EXPECT_EQ(gpu.download(x, 2), (std::vector<float>{4, 4}));
 }
 
 TEST(Errors, NameTheOpAndItsLine) {

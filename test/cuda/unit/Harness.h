@@ -86,11 +86,7 @@ private:
 /// For calling one way of computing a product, where Device would choose.
 struct BareLauncher {
   Stream stream;
-  DeviceMemory partials = stream.allocateZeros(Grid::partialBytes);
-  DeviceMemory arrivals =
-      stream.allocateZeros(Grid::fullBlocks * sizeof(unsigned));
-  Launcher launcher = {
-      stream, {partials, static_cast<unsigned *>(arrivals.get())}, {}, 1};
+  Launcher launcher = {stream};
 };
 
 /// Small integers, whose sums and products are exact in any order.
@@ -104,12 +100,17 @@ std::vector<T> drawIntegers(Index count, int low = -4, int high = 4) {
 }
 
 /// Where a skeleton runs: as a kernel, or as a phase of a persistent loop.
-enum class Where { Grid, Warp, Block };
+enum class Where { Grid, Warp, Block, Cluster };
 
-template <class Call, Index Cost>
-struct OnePhase {
+template <Index Cost, Index WeightBytes = 0, bool OneTeam = false>
+struct Loop {
+  static constexpr Index cost = Cost, weightBytes = WeightBytes;
+  static constexpr bool oneTeam = OneTeam;
+};
+
+template <class Call, class Base>
+struct OnePhase : Base {
   Call call;
-  static constexpr Index cost = Cost;
   template <class Team>
   CROTON_DEVICE void operator()(Team &team, Index, Index) const {
     call(team);
@@ -123,25 +124,22 @@ void runIn(Gpu &gpu, Where where, const Call &call) {
     if (where == Where::Grid)
       call(device);
     else if (where == Where::Warp)
-      device.persistent(0, 1, OnePhase<Call, 1>{call});
+      device.persistent(0, 1, OnePhase<Call, Loop<1>>{{}, call});
+    else if (where == Where::Block)
+      device.persistent(0, 1, OnePhase<Call, Loop<1 << 20>>{{}, call});
     else
-      device.persistent(0, 1, OnePhase<Call, 1 << 20>{call});
+      device.persistent(0, 1, OnePhase<Call, Loop<1 << 20, 0, true>>{{}, call});
   });
 }
 
 } // namespace croton::rt::cuda::test
 
 // Defines a Call that passes its argument to a team's `method`.
-#ifdef __NVCC__
-#define CROTON_ANY_SPACE _Pragma("nv_exec_check_disable")
-#else
-#define CROTON_ANY_SPACE
-#endif
 #define CROTON_DEFINE_CALL(Name, method)                                       \
   template <class Argument>                                                    \
   struct Name {                                                                \
     Argument argument;                                                         \
-    CROTON_ANY_SPACE                                                           \
+    CROTON_EITHER_SIDE                                                         \
     template <class Team>                                                      \
     CROTON_INLINE void operator()(Team &team) const {                          \
       team.method(1, argument);                                                \

@@ -21,8 +21,8 @@ protected:
 };
 
 INSTANTIATE_TEST_SUITE_P(, Skeleton,
-                         testing::Values(Where::Grid, Where::Warp,
-                                         Where::Block));
+                         testing::Values(Where::Grid, Where::Warp, Where::Block,
+                                         Where::Cluster));
 
 struct AddCoordinates {
   int *out;

@@ -18,7 +18,10 @@ struct EmulatorCounters {
 
 extern "C" EmulatorCounters croton_emulator_counters();
 
-/// Restarts the random order of blocks and threads.
+/// 90, as it starts, has clusters. 80 has none, and less shared memory.
+extern "C" void croton_emulator_set_architecture(int architecture);
+
+/// Restarts the random order of streams, blocks and threads.
 extern "C" void croton_emulator_seed(uint64_t seed);
 
 #endif

@@ -19,9 +19,12 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 
-#define __align__(bytes) __attribute__((aligned(bytes)))
-// Blocks run one after another.
-#define __shared__ static
+#define __align__(bytes)
+#define __shared__
+// The runtime's one declaration of shared memory becomes that of a pointer,
+// which the scheduler moves from block to block.
+#define crotonSharedMemory (*emulatedSharedMemory)
+extern unsigned char (*emulatedSharedMemory)[];
 
 inline namespace emulated {
 
@@ -29,6 +32,12 @@ extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 int __syncthreads_or(int predicate);
 inline void __syncthreads() { __syncthreads_or(0); }
+
+inline void __cluster_barrier_arrive() {}
+void __cluster_barrier_wait();
+/// Lets other threads run.
+void __nanosleep(unsigned);
+inline void cudaGridDependencySynchronize() {}
 
 /// Waits for the whole warp, and gives the value of each of its lanes.
 const unsigned *gatherWarp(unsigned mask, unsigned value);
@@ -67,13 +76,17 @@ inline unsigned atomicInc(unsigned *place, unsigned limit) {
   return old;
 }
 
+inline unsigned atomicAdd(unsigned *place, unsigned value) {
+  return (*place += value) - value;
+}
+
 inline void atomicAdd(unsigned long long *place, unsigned long long value) {
   *place += value;
 }
 
 /// Queues `thread` for each thread of the grid, on a copy of the `bytes` at
 /// `call`.
-cudaError_t launchKernel(const cudaLaunchConfig_t &config,
+cudaError_t launchKernel(const cudaLaunchConfig_t &config, const void *kernel,
                          void (*thread)(const void *), const void *call,
                          size_t bytes);
 
@@ -84,7 +97,8 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config,
   const auto call = [=] { kernel(arguments...); };
   using Call = decltype(call);
   return launchKernel(
-      *config, [](const void *copy) { (*static_cast<Call *>(copy))(); }, &call,
+      *config, reinterpret_cast<const void *>(kernel),
+      [](const void *copy) { (*static_cast<Call *>(copy))(); }, &call,
       sizeof(call));
 }
 
