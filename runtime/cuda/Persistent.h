@@ -45,14 +45,14 @@ public:
   /// The first block times its ops.
   CROTON_DEVICE explicit PersistentTeam(const LoopContext &context)
       : context(context),
-        members{Needs::hasOneBlock ? 0 : context.layout.blockBits},
+        blockBits(Needs::hasOneBlock ? 0 : context.layout.blockBits),
         weights(context.op, context.layout.sharedBytes) {
     if constexpr (Needs::residentBytes > 0)
       weights.clear();
   }
 
   CROTON_DEVICE unsigned number() const {
-    return blockIdx.x >> members.blockBits;
+    return blockIdx.x >> blockBits;
   }
 
   template <class Functor>
@@ -81,9 +81,9 @@ public:
     enter(op);
     bool done = false;
     if constexpr (Needs::residentBytes > 0)
-      done = weights.multiply(members, op, gemm);
+      done = weights.multiply(Members(blockBits), op, gemm);
     if (!done) {
-      Reductions reductions = {members};
+      Reductions reductions = {Members(blockBits)};
       multiplyDirectly(reductions, gemm);
     }
     leave(op);
@@ -92,7 +92,7 @@ public:
   /// Only small convolutions get here, so their offsets fit 32 bits.
   template <class T>
   CROTON_DEVICE void convolve(OpId op, const Convolution<T> &convolution) {
-    Reductions reductions = {members};
+    Reductions reductions = {Members(blockBits)};
     enter(op);
     convolveDirectly<int32_t>(reductions, convolution);
     leave(op);
@@ -104,7 +104,7 @@ public:
   }
 
   CROTON_DEVICE void barrier() const {
-    if (members.blockBits == 0)
+    if (blockBits == 0)
       return __syncthreads();
 #if __CUDA_ARCH__ >= 900
     if (context.layout.isCluster) {
@@ -131,7 +131,7 @@ private:
   template <class Skeleton, class Functor>
   CROTON_DEVICE void run(OpId op, const Functor &functor) {
     enter(op);
-    Skeleton::run(members, functor);
+    Skeleton::run(Members(blockBits), functor);
     leave(op);
   }
 
@@ -142,7 +142,7 @@ private:
     if (threadIdx.x == 0) {
       unsigned *counter = context.scratch->barriers + number();
       __threadfence();
-      const unsigned before = atomicAdd(counter, top >> members.blockBits);
+      const unsigned before = atomicAdd(counter, top >> blockBits);
       while (((*static_cast<volatile unsigned *>(counter) ^ before) & top) == 0)
         __nanosleep(0);
       __threadfence();
@@ -170,7 +170,7 @@ private:
   }
 
   const LoopContext context;
-  const Members members;
+  const int blockBits;
   ResidentWeights weights;
 };
 

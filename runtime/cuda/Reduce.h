@@ -33,7 +33,8 @@ public:
     using Value = typename Reducer::Value;
     const Layout<Team, Functor> layout(functor);
     static_assert(Team::hasScratch || sizeof(Value) <= 16);
-    const unsigned slot = layout.slot(), lane = layout.lane();
+    const unsigned thread = team.threadInBlock();
+    const unsigned slot = layout.slot(thread), lane = layout.lane(thread);
 
     for (Point<Functor> job = team.block(); job < layout.tiles * layout.splits;
          job += team.blocks()) {
@@ -48,7 +49,7 @@ public:
         total = accumulate(functor, i, (split << layout.laneBits) + lane,
                            layout.splits << layout.laneBits, layout.reduced);
       }
-      total = combineLanes(layout, total);
+      total = combineLanes(layout, thread, total);
 
       if constexpr (Team::hasScratch) {
         static_assert(sizeof(Value) * Team::fullBlocks *
@@ -65,7 +66,7 @@ public:
           for (unsigned other = lane; other < layout.splits;
                other += 1U << layout.laneBits)
             total = Reducer::combine(total, partials[other << layout.slotBits]);
-          total = combineLanes(layout, total);
+          total = combineLanes(layout, thread, total);
         }
       }
       if (lane == 0 && position < layout.kept)
@@ -115,11 +116,11 @@ private:
 
     /// The lane is the run of bits of a thread's number that starts here.
     CROTON_INLINE int firstLaneBit() const { return AlongRows ? 0 : slotBits; }
-    CROTON_DEVICE unsigned lane() const {
-      return (threadIdx.x >> firstLaneBit()) & ((1U << laneBits) - 1);
+    CROTON_DEVICE unsigned lane(unsigned thread) const {
+      return (thread >> firstLaneBit()) & ((1U << laneBits) - 1);
     }
-    CROTON_DEVICE unsigned slot() const {
-      return (threadIdx.x >> (AlongRows ? laneBits : 0)) &
+    CROTON_DEVICE unsigned slot(unsigned thread) const {
+      return (thread >> (AlongRows ? laneBits : 0)) &
              ((1U << slotBits) - 1);
     }
   };
@@ -177,7 +178,7 @@ private:
 
   /// Lane 0 gets the total of its slot. The whole block must call this.
   template <class Team, class Functor, class Value>
-  static CROTON_DEVICE Value combineLanes(const Layout<Team, Functor> &layout,
+  static CROTON_DEVICE Value combineLanes(const Layout<Team, Functor> &layout, unsigned thread,
                                           Value total) {
     using Reducer = typename Functor::Reducer;
     const int first = layout.firstLaneBit(), end = first + layout.laneBits;
@@ -187,14 +188,14 @@ private:
       return total;
 
     Value *shared = sharedAt<Value>();
-    if (threadIdx.x % (1U << sharedShift) == 0)
-      shared[threadIdx.x >> sharedShift] = total;
+    if (thread % (1U << sharedShift) == 0)
+      shared[thread >> sharedShift] = total;
     __syncthreads();
-    if (layout.lane() == 0) {
+    if (layout.lane(thread) == 0) {
       const unsigned step = 1U << larger(first, warpBits);
       for (unsigned offset = step; offset < 1U << end; offset += step)
         total = Reducer::combine(total,
-                                 shared[(threadIdx.x + offset) >> sharedShift]);
+                                 shared[(thread + offset) >> sharedShift]);
     }
     __syncthreads();
     return total;

@@ -17,7 +17,7 @@ class ResidentGemm {
 
 public:
   CROTON_DEVICE ResidentGemm(const Team &team, const Gemm<T> &gemm)
-      : gemm(gemm), depthPacks(ceilDiv<int>(gemm.depth, wide)),
+      : gemm(gemm), thread(team.threadInBlock()), depthPacks(ceilDiv<int>(gemm.depth, wide)),
         columnPacks((ceilDiv<int>(gemm.columns, wide) + team.blocks() - 1) >>
                     team.blockBits),
         firstColumn(team.block() * columnPacks * wide) {}
@@ -35,7 +35,7 @@ public:
   /// As [depth within a pack][pack of depth][pack of columns], padded with
   /// zeros, so that neighbouring threads read neighbouring packs.
   CROTON_DEVICE void loadWeights(int offset) const {
-    for (int n = threadIdx.x; n < wide * depthPacks * columnPacks;
+    for (int n = thread; n < wide * depthPacks * columnPacks;
          n += threads) {
       const int row = n / columnPacks;
       const int k = row % depthPacks * wide + row / depthPacks;
@@ -81,8 +81,8 @@ private:
 
     const int splits =
         smaller(smaller(+threads, room / Rows) / columnPacks, depthPacks);
-    const int split = threadIdx.x / columnPacks,
-              own = threadIdx.x % columnPacks;
+    const int split = thread / columnPacks,
+              own = thread % columnPacks;
     Pack sums[Rows] = {};
     if (split < splits) {
       CROTON_KEEP_ROLLED
@@ -111,7 +111,7 @@ private:
 
     const int width = columnPacks * wide;
     CROTON_KEEP_ROLLED
-    for (int n = threadIdx.x; n < rows * width; n += threads) {
+    for (int n = thread; n < rows * width; n += threads) {
       const int column = firstColumn + n % width;
       if (column >= gemm.columns)
         continue;
@@ -135,7 +135,7 @@ private:
                         reinterpret_cast<uintptr_t>(a.data) % 16 == 0;
     constexpr int inFlight = Rows == 8 ? 5 : Rows == 4 ? 2 : 1;
     CROTON_KEEP_ROLLED
-    for (int first = threadIdx.x; first < Rows * depthPacks;
+    for (int first = thread; first < Rows * depthPacks;
          first += inFlight * threads) {
       Pack fetched[inFlight] = {};
       CROTON_UNROLL
@@ -161,6 +161,7 @@ private:
   }
 
   const Gemm<T> &gemm;
+  unsigned thread;
   int depthPacks, columnPacks, firstColumn;
 };
 

@@ -26,7 +26,7 @@ public:
     CROTON_KEEP_ROLLED
     for (Point<Functor> job = team.thread() / warpThreads; job < layout.jobs;
          job += team.blocks() * warps)
-      runWarp(functor, layout, job);
+      runWarp(functor, layout, job, team.threadInBlock() % warpThreads);
   }
 
 private:
@@ -55,11 +55,10 @@ private:
   template <class Team, class Functor>
   static CROTON_DEVICE void runWarp(const Functor &functor,
                                     const Layout<Team, Functor> &layout,
-                                    Point<Functor> job) {
+                                    Point<Functor> job, unsigned lane) {
     constexpr int leading = Functor::leadingRank;
     constexpr int inFlight = Functor::cost <= 32 ? 8 : 1;
-    const unsigned lane = threadIdx.x % warpThreads;
-    const unsigned groupThreads = warpThreads >> layout.groupBits;
+        const unsigned groupThreads = warpThreads >> layout.groupBits;
     const unsigned group = lane / groupThreads;
     const unsigned share = job & ((1U << layout.shareBits) - 1);
     const Point<Functor> place =

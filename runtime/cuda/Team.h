@@ -53,6 +53,13 @@ CROTON_DEVICE T swapAcrossWarp(T value, unsigned lanes) {
   return value;
 }
 
+/// Hides where `value` comes from. Otherwise the compiler moves the index
+/// arithmetic of every phase out of a persistent loop, and runs out of registers.
+CROTON_DEVICE unsigned opaque(unsigned value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 template <class T>
 CROTON_DEVICE T *sharedAt(int offset = 0) {
   return reinterpret_cast<T *>(crotonSharedMemory + offset);
@@ -69,6 +76,7 @@ struct Grid {
 
   Scratch *scratch;
 
+  CROTON_DEVICE unsigned threadInBlock() const { return threadIdx.x; }
   CROTON_DEVICE unsigned block() const { return blockIdx.x; }
   CROTON_DEVICE unsigned blocks() const { return gridDim.x; }
   CROTON_DEVICE unsigned thread() const {
@@ -100,13 +108,18 @@ struct Blocks {
   static constexpr bool hasScratch = false;
 
   int blockBits;
+  unsigned inBlock;
 
+  /// Each phase asks anew.
+  CROTON_DEVICE explicit Blocks(int blockBits) : blockBits(blockBits), inBlock(opaque(threadIdx.x)) {}
+
+  CROTON_DEVICE unsigned threadInBlock() const { return inBlock; }
   CROTON_DEVICE unsigned block() const { return blockIdx.x & (blocks() - 1); }
   CROTON_DEVICE unsigned blocks() const { return 1U << blockBits; }
   /// Warps take turns between the blocks, so that a little work reaches all.
   CROTON_DEVICE unsigned thread() const {
-    const unsigned warp = (threadIdx.x >> warpBits << blockBits) + block();
-    return warp * warpThreads + threadIdx.x % warpThreads;
+    const unsigned warp = (inBlock >> warpBits << blockBits) + block();
+    return warp * warpThreads + inBlock % warpThreads;
   }
 };
 
