@@ -20,9 +20,10 @@ struct TeamNeeds {
       Body::weightBytes >= 32 << 10 ? Body::weightBytes : 0;
   static constexpr int minBlocks =
       Body::oneTeam && Body::cost >= 1 << 16 ? maxClusterBlocks : 1;
+  /// A resident product needs the registers more than the threads.
   static constexpr int threadBits =
       residentBytes > 0
-          ? maxTeamThreadBits
+          ? 8
           : larger(warpBits, bitsFor<maxTeamThreadBits>(Body::cost / 16));
   static constexpr bool hasOneBlock = residentBytes == 0 && minBlocks == 1;
 };
@@ -51,9 +52,7 @@ public:
       weights.clear();
   }
 
-  CROTON_DEVICE unsigned number() const {
-    return blockIdx.x >> blockBits;
-  }
+  CROTON_DEVICE unsigned number() const { return blockIdx.x >> blockBits; }
 
   template <class Functor>
   CROTON_DEVICE void map(OpId op, const Functor &functor) {

@@ -120,8 +120,7 @@ private:
       return (thread >> firstLaneBit()) & ((1U << laneBits) - 1);
     }
     CROTON_DEVICE unsigned slot(unsigned thread) const {
-      return (thread >> (AlongRows ? laneBits : 0)) &
-             ((1U << slotBits) - 1);
+      return (thread >> (AlongRows ? laneBits : 0)) & ((1U << slotBits) - 1);
     }
   };
 
@@ -178,8 +177,8 @@ private:
 
   /// Lane 0 gets the total of its slot. The whole block must call this.
   template <class Team, class Functor, class Value>
-  static CROTON_DEVICE Value combineLanes(const Layout<Team, Functor> &layout, unsigned thread,
-                                          Value total) {
+  static CROTON_DEVICE Value combineLanes(const Layout<Team, Functor> &layout,
+                                          unsigned thread, Value total) {
     using Reducer = typename Functor::Reducer;
     const int first = layout.firstLaneBit(), end = first + layout.laneBits;
     for (int bit = first; bit < smaller(end, warpBits); ++bit)
@@ -194,8 +193,8 @@ private:
     if (layout.lane(thread) == 0) {
       const unsigned step = 1U << larger(first, warpBits);
       for (unsigned offset = step; offset < 1U << end; offset += step)
-        total = Reducer::combine(total,
-                                 shared[(thread + offset) >> sharedShift]);
+        total =
+            Reducer::combine(total, shared[(thread + offset) >> sharedShift]);
     }
     __syncthreads();
     return total;

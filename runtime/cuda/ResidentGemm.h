@@ -17,7 +17,8 @@ class ResidentGemm {
 
 public:
   CROTON_DEVICE ResidentGemm(const Team &team, const Gemm<T> &gemm)
-      : gemm(gemm), thread(team.threadInBlock()), depthPacks(ceilDiv<int>(gemm.depth, wide)),
+      : gemm(gemm), thread(team.threadInBlock()),
+        depthPacks(ceilDiv<int>(gemm.depth, wide)),
         columnPacks((ceilDiv<int>(gemm.columns, wide) + team.blocks() - 1) >>
                     team.blockBits),
         firstColumn(team.block() * columnPacks * wide) {}
@@ -35,8 +36,7 @@ public:
   /// As [depth within a pack][pack of depth][pack of columns], padded with
   /// zeros, so that neighbouring threads read neighbouring packs.
   CROTON_DEVICE void loadWeights(int offset) const {
-    for (int n = thread; n < wide * depthPacks * columnPacks;
-         n += threads) {
+    for (int n = thread; n < wide * depthPacks * columnPacks; n += threads) {
       const int row = n / columnPacks;
       const int k = row % depthPacks * wide + row / depthPacks;
       const int column = firstColumn + n % columnPacks * wide;
@@ -81,8 +81,7 @@ private:
 
     const int splits =
         smaller(smaller(+threads, room / Rows) / columnPacks, depthPacks);
-    const int split = thread / columnPacks,
-              own = thread % columnPacks;
+    const int split = thread / columnPacks, own = thread % columnPacks;
     Pack sums[Rows] = {};
     if (split < splits) {
       CROTON_KEEP_ROLLED
@@ -133,7 +132,7 @@ private:
     const bool packed = a.columnStride == 1 && gemm.depth % wide == 0 &&
                         a.rowStride % wide == 0 &&
                         reinterpret_cast<uintptr_t>(a.data) % 16 == 0;
-    constexpr int inFlight = Rows == 8 ? 5 : Rows == 4 ? 2 : 1;
+    constexpr int inFlight = Rows * 5 / 4;
     CROTON_KEEP_ROLLED
     for (int first = thread; first < Rows * depthPacks;
          first += inFlight * threads) {

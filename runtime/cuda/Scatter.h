@@ -58,7 +58,7 @@ private:
                                     Point<Functor> job, unsigned lane) {
     constexpr int leading = Functor::leadingRank;
     constexpr int inFlight = Functor::cost <= 32 ? 8 : 1;
-        const unsigned groupThreads = warpThreads >> layout.groupBits;
+    const unsigned groupThreads = warpThreads >> layout.groupBits;
     const unsigned group = lane / groupThreads;
     const unsigned share = job & ((1U << layout.shareBits) - 1);
     const Point<Functor> place =

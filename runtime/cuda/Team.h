@@ -54,7 +54,8 @@ CROTON_DEVICE T swapAcrossWarp(T value, unsigned lanes) {
 }
 
 /// Hides where `value` comes from. Otherwise the compiler moves the index
-/// arithmetic of every phase out of a persistent loop, and runs out of registers.
+/// arithmetic of every phase out of a persistent loop, and runs out of
+/// registers.
 CROTON_DEVICE unsigned opaque(unsigned value) {
   asm volatile("" : "+r"(value));
   return value;
@@ -111,7 +112,8 @@ struct Blocks {
   unsigned inBlock;
 
   /// Each phase asks anew.
-  CROTON_DEVICE explicit Blocks(int blockBits) : blockBits(blockBits), inBlock(opaque(threadIdx.x)) {}
+  CROTON_DEVICE explicit Blocks(int blockBits)
+      : blockBits(blockBits), inBlock(opaque(threadIdx.x)) {}
 
   CROTON_DEVICE unsigned threadInBlock() const { return inBlock; }
   CROTON_DEVICE unsigned block() const { return blockIdx.x & (blocks() - 1); }

@@ -42,9 +42,8 @@ TeamLayout layOutTeams(const Stream &stream, const LoopNeeds &needs,
   launch.blockDim = dim3(needs.threads);
   launch.dynamicSmemBytes = layout.sharedBytes;
 
-  // A block of the largest size keeps a multiprocessor, and its cache, to
-  // itself.
-  int teams = needs.threads == 1 << maxTeamThreadBits
+  // A block with weights or much work keeps a multiprocessor to itself.
+  int teams = needs.residentBytes > 0 || needs.threads == 1 << maxTeamThreadBits
                   ? stream.gpu.multiprocessors / blocks
                   : stream.gpu.multiprocessors * (1024 / needs.threads);
   if (blocks > 1) {

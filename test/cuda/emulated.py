@@ -1,5 +1,6 @@
-"""Reads the counters of emulator/include/Emulator.h."""
+"""Reads the counters and sets the options of emulator/include/Emulator.h."""
 
+import contextlib
 import ctypes
 
 from croton.tool import TOOL
@@ -26,3 +27,15 @@ def count_work(library, action):
     action()
     after = read()
     return {name: getattr(after, name) - getattr(before, name) for name in NAMES}
+
+
+@contextlib.contextmanager
+def emulating(library, architecture, seed):
+    """Models that are created inside see an sm_80 or an sm_90, with this order of threads."""
+    emulator = ctypes.CDLL(library)
+    emulator.croton_emulator_seed(ctypes.c_uint64(seed))
+    emulator.croton_emulator_set_architecture(architecture)
+    try:
+        yield
+    finally:
+        emulator.croton_emulator_set_architecture(90)

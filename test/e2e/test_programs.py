@@ -1,5 +1,6 @@
 """Whole training steps against Theano: the outputs of three steps, and the state after them."""
 
+import json
 import subprocess
 
 import frameworks
@@ -47,6 +48,10 @@ def test_full_size_builds_for_real_gpus_without_spills(name, tmp_path):
     graph = programs.write_without_state(name, "full", tmp_path)
     run_tool("compile", graph, "-o", tmp_path / "cuda")
     subprocess.run([NVCC_CHECK, tmp_path / "cuda"], check=True)
+    if name == "bilstm":
+        # Any one scan that launched in each step would exceed this.
+        _, steps, *_ = workloads.SIZES[workloads.BUILDERS[name]]["full"]
+        assert json.loads((tmp_path / "cuda" / "model.json").read_text())["launches"] < steps
 
 
 def transfers_of_tracker(emulated_function, steps, **options):
