@@ -129,10 +129,12 @@ private:
     return descriptor;
   }
 
+  template <class T>
   void set(cudnnBackendDescriptor_t descriptor,
            cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
-           const void *values, int64_t count = 1) const {
-    require(cudnnBackendSetAttribute(descriptor, name, type, count, values));
+           const T *values, int64_t count = 1) const {
+    require(cudnnBackendSetAttribute(descriptor, name, type, count,
+                                     static_cast<const void *>(values)));
   }
 
   void link(cudnnBackendDescriptor_t descriptor,
@@ -142,13 +144,13 @@ private:
   }
 
   /// Returns how many values there are.
-  int64_t get(cudnnBackendDescriptor_t descriptor,
-              cudnnBackendAttributeName_t name,
-              cudnnBackendAttributeType_t type, void *values,
-              int64_t capacity = 1) const {
+  template <class T>
+  int64_t
+  get(cudnnBackendDescriptor_t descriptor, cudnnBackendAttributeName_t name,
+      cudnnBackendAttributeType_t type, T *values, int64_t capacity = 1) const {
     int64_t count = 0;
     require(cudnnBackendGetAttribute(descriptor, name, type, capacity, &count,
-                                     values));
+                                     static_cast<void *>(values)));
     return count;
   }
 

@@ -73,7 +73,8 @@ struct Block {
 
 class Scheduler {
 public:
-  std::minstd_rand random;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
+  std::minstd_rand random{1};
 
   void runGrid(const GridShape &grid, const std::function<void()> &thread) {
     shape = grid;
