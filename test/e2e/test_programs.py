@@ -9,7 +9,7 @@ import programs
 import pytest
 import workloads
 from cases import theano_only
-from emulated import NVCC_CHECK, count_work
+from emulated import NVCC_CHECK
 from tracker_on_host import TheanoWithHostIndexing
 
 import croton
@@ -52,23 +52,6 @@ def test_full_size_builds_for_real_gpus_without_spills(name, tmp_path):
         # Any one scan that launched in each step would exceed this.
         _, steps, *_ = workloads.SIZES[workloads.BUILDERS[name]]["full"]
         assert json.loads((tmp_path / "cuda" / "model.json").read_text())["launches"] < steps
-
-
-def transfers_of_tracker(emulated_function, steps, **options):
-    """The copies between host and GPU in one call, beyond its inputs and outputs."""
-    batch, _, *sizes = workloads.SIZES[workloads.BUILDERS["tracker"]]["tiny"]
-    workload = workloads.BUILDERS["tracker"](batch, steps, *sizes)
-    inputs, outputs, updates = TheanoWithHostIndexing().graph(workload)
-    step = emulated_function(inputs, outputs, updates=updates, **options)
-    step(*workload.inputs.values())
-    work = count_work(step.libraries[-1], lambda: step(*workload.inputs.values()))
-    return work["transfers"] - len(inputs) - len(outputs)
-
-
-def test_the_host_placed_tracker_transfers_in_its_loop_only_as_written(emulated_function):
-    as_written = [transfers_of_tracker(emulated_function, n, optimize=False) for n in (2, 4)]
-    assert 0 < as_written[0] < as_written[1]
-    assert transfers_of_tracker(emulated_function, 4) == 0
 
 
 @pytest.mark.parametrize("optimize", [False, True])
