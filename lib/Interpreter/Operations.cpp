@@ -121,8 +121,21 @@ static Position stride(ArrayRef<int64_t> position, Position starts,
   return starts;
 }
 
+/// Each axis must fit by itself, even where another one is empty.
+static void checkSlice(const rt::Array &whole, const rt::Array &part,
+                       const Position &starts, ArrayRef<int64_t> steps) {
+  for (auto [axis, size, count, start, step] :
+       llvm::enumerate(whole.shape, part.shape, starts, steps))
+    for (int64_t end : {start, start + (count - 1) * step})
+      if (count > 0 && (end < 0 || end >= size))
+        throw rt::Error("position " + std::to_string(end) +
+                        " is outside axis " + std::to_string(axis) + " of " +
+                        formatType(whole.type, whole.shape));
+}
+
 void interpreter::compute(SubtensorOp op, Operands in, rt::Array &result) {
   Position starts = in.valuesOf(op.getStarts());
+  checkSlice(in[0], result, starts, op.getSteps());
   rearrange(in[0], result, [&](ArrayRef<int64_t> position) {
     return stride(position, starts, op.getSteps());
   });
@@ -131,6 +144,7 @@ void interpreter::compute(SubtensorOp op, Operands in, rt::Array &result) {
 void interpreter::compute(UpdateOp op, Operands in, rt::Array &result) {
   result = in[0];
   Position starts = in.valuesOf(op.getStarts());
+  checkSlice(in[0], in[1], starts, op.getSteps());
   write(op.getMode(), in[1], result, [&](ArrayRef<int64_t> position) {
     return stride(position, starts, op.getSteps());
   });

@@ -31,7 +31,7 @@ func.func @require(%x: !graph.tensor<f32[T]>) {
 }
 
 // CHECK-LABEL: @outside
-// CHECK-NEXT: a.py:3: error: position [3] is outside f32[3]
+// CHECK-NEXT: a.py:3: error: position 3 is outside axis 0 of f32[3]
 // CHECK-NEXT:   in subtensor
 func.func @outside(%x: !graph.tensor<f32[T]>) -> !graph.tensor<f32[4]> {
   %y = graph.subtensor %x at [0] by [1] : f32[T] -> f32[4] loc("a.py":3:0)
@@ -48,4 +48,11 @@ func.func @sizes_disagree(%x: !graph.tensor<f32[T]>, %y: !graph.tensor<f32[T]> {
 // CHECK-NEXT: error: size T of `x` is 3, but must be at most 2
 func.func @beyond_bounds(%x: !graph.tensor<f32[T]> {graph.name = "x"}) attributes {graph.bounds = {T = #extent.list<[1, 2]>}} {
   return
+}
+
+// CHECK-LABEL: @row_of_no_columns
+// CHECK-NEXT: a.py:9: error: position 3 is outside axis 0 of f32[3, 0]
+func.func @row_of_no_columns(%x: !graph.tensor<f32[T, 0]>) -> !graph.tensor<f32[1, 0]> {
+  %0 = graph.subtensor %x at [3, 0] by [1, 1] : f32[T, 0] -> f32[1, 0] loc("a.py":9:0)
+  return %0 : !graph.tensor<f32[1, 0]>
 }
